@@ -88,8 +88,12 @@ SECTIONS {
     .data : AT(ADDR(.data) - KERNEL_OFFSET) {
         */kernel/trace/*.cpp.o(.data .data.*)
         checked_data_start = .;
+        cached/*.checked.o(.data .data.*)
+        user_data_start = .; /* a lab's harness may put the user's variables back as they began */
         *.checked.o(.data .data.*)
         checked_data_end = .;
+        out/own/*(.data .data.*)
+        user_data_end = .;
         *(.data .data.*)
     } :data
     ktr_events : ALIGN(64) {
@@ -105,8 +109,12 @@ SECTIONS {
         */kernel/drivers/screen.cpp.o(.bss .bss.*)
         */arch/*/descriptors.cpp.o(.bss .bss.*)
         checked_bss_start = .;
+        cached/*.checked.o(.bss .bss.* COMMON)
+        user_bss_start = .;
         *.checked.o(.bss .bss.* COMMON)
         checked_bss_end = .;
+        out/own/*(.bss .bss.* COMMON)
+        user_bss_end = .;
         *(.bss .bss.* COMMON)
         . = ALIGN(4K);
         bss_end = .;

@@ -64,6 +64,17 @@ void append_part(std::string& path, Dwarf_Die type, uint64_t offset, uint64_t by
             append_part(path, *element, offset, bytes, depth + 1);
         return;
     }
+    if (dwarf_tag(&type) == DW_TAG_union_type) {
+        // Its members share their bytes, so none is the name. With only one, it is that member.
+        std::vector<Dwarf_Die> members;
+        for_each_child(type, [&](Dwarf_Die& child) {
+            if (dwarf_tag(&child) == DW_TAG_member)
+                members.push_back(child);
+        });
+        if (const auto only = members.size() == 1 ? type_of(members[0]) : std::nullopt)
+            append_part(path, *only, offset, bytes, depth + 1);
+        return;
+    }
     bool found = false;
     for_each_child(type, [&](Dwarf_Die& member) {
         const bool is_part = dwarf_tag(&member) == DW_TAG_inheritance ||
@@ -72,9 +83,7 @@ void append_part(std::string& path, Dwarf_Die type, uint64_t offset, uint64_t by
                               dwarf_hasattr(&member, DW_AT_bit_size) == 0);
         auto part = is_part && !found ? type_of(member) : std::nullopt;
         const uint64_t start = constant_of(member, DW_AT_data_member_location);
-        // The members of a union share their bytes, so none of them is the name.
-        if (!part || dwarf_tag(&type) == DW_TAG_union_type || offset < start ||
-            offset - start + bytes > size_of(*part))
+        if (!part || offset < start || offset - start + bytes > size_of(*part))
             return;
         const size_t before = path.size();
         if (!name_in(member).empty())

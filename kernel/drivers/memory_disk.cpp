@@ -31,6 +31,7 @@ struct MemoryDisk {
     uint32_t cuts_allowed;
     uint32_t requests_to_cut; // 0 if no cut is planned
     uint32_t planned_losses;
+    uint32_t cached_at_cut;
     uint32_t writes; // since the last flush
     CachedWrite cache[CACHED];
     // The disk's sectors, and then one for each place in the cache.
@@ -71,6 +72,7 @@ void lose_power(MemoryDisk& memory, uint32_t lost) {
             memory.written_ago(older).is_overwritten |=
                 memory.written_ago(older).sector == write.sector;
     }
+    memory.cached_at_cut = cached;
     memory.writes = memory.requests_to_cut = 0;
     memory.disk->unplugged.store(true, relaxed); // see disk_present()
 }
@@ -144,7 +146,8 @@ void memory_disk_cut_power(Disk& disk, uint32_t at_request, uint32_t lost) {
         lose_power(memory, lost);
 }
 
-void memory_disk_power_on(Disk& disk) {
+uint32_t memory_disk_power_on(Disk& disk) {
     const MutexGuard guard{disk.busy};
     memory_of(disk).disk->unplugged.store(false, relaxed); // see disk_present()
+    return memory_of(disk).cached_at_cut;
 }

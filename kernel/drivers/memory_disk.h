@@ -23,4 +23,5 @@ void memory_disk_cut_power(Disk& disk, uint32_t at_request = 0, uint32_t lost = 
 
 // From a cut until this call, the disk is not present and each request gives IoStatus::unplugged.
 // Unlike a stick, it then comes back as the same Disk, since nobody else can have written to it.
-void memory_disk_power_on(Disk& disk);
+// Returns how many sectors were in the cache at the last cut.
+uint32_t memory_disk_power_on(Disk& disk);

@@ -76,7 +76,7 @@ private:
 
     // Each check gets the failure of the first seed that it fails on.
     std::vector<Verdict> judge_seeds(const Scenario& scenario) {
-        const LabBuild& build = build_for(scenario, false);
+        const LabBuild& build = build_for(scenario, scenario.is_checked);
         const LabBuild* starter = scenario.against_starter ? &starter_for(scenario) : nullptr;
         const size_t seeds = options_.most_seeds != 0
                                  ? std::min<size_t>(options_.most_seeds, scenario.seeds)

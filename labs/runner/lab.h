@@ -40,6 +40,7 @@ struct Scenario {
     uint32_t watchdog_ms = 300; // a millisecond is a million instructions, over all CPUs
     std::string arch = "x86_64";
     bool against_starter = false; // also run the starter, for Run::starter
+    bool is_checked = false;      // so that the checks see each access, as check_* events
     std::vector<Check> checks;
     // If there is one, it takes the place of the seeds and the watchdog.
     std::optional<Search> search{};

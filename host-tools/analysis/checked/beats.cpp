@@ -21,6 +21,13 @@ const char* lock_verb(const Step& step) {
                                             : "takes";
 }
 
+std::string request_text(const trace::Event& event) {
+    const std::string operation = text_field(event, "OP");
+    return operation == "flush"
+               ? "flushes the disk"
+               : fmt::format("{}s sector {}", operation, text_field(event, "BLOCK"));
+}
+
 } // namespace
 
 void Beats::on_step(const Step& step, const Act& act) {
@@ -97,6 +104,10 @@ void Beats::take(const Step& step, const Act& act, uint64_t actor) {
         add(Beat::Kind::other, act.address, "allocates " + items_[act.address]);
     } else if (act.verb == Act::Verb::free && items_.contains(act.address)) {
         add(Beat::Kind::other, act.address, "frees " + items_[act.address]);
+    } else if (act.verb == Act::Verb::twist) {
+        add(Beat::Kind::twist, 0, text_field(*step.event, "WHAT"));
+    } else if (act.verb == Act::Verb::disk) {
+        add(Beat::Kind::other, 0, request_text(*step.event));
     } else if (act.verb >= Act::Verb::alloc && act.verb <= Act::Verb::failed) {
         add(Beat::Kind::other, 0); // told only if a finding cites it
     }

@@ -10,8 +10,9 @@ namespace analysis {
 
 // One event that a story could tell of.
 struct Beat {
-    // After a `block` its actor cannot go on, so the switch that follows is no preemption.
-    enum class Kind : uint8_t { access, lock, block, other };
+    // After a `block` its actor cannot go on, so the switch that follows is no preemption. A
+    // `twist` is a failure that the search has brought about.
+    enum class Kind : uint8_t { access, lock, block, twist, other };
 
     Kind kind;
     uint64_t actor;  // a thread's id, or a larger number for a CPU's interrupts

@@ -1,6 +1,6 @@
 // Tells how a replayed schedule led to each finding. Of all that the threads did, it keeps what
-// they share. If that is still too much, it keeps what lies nearest to the fault: the preemptions,
-// the writes that the faulty thread read, what those writers had read in their turn, and so on.
+// they share. If that is still too much, it keeps what lies nearest to the fault: the preemptions
+// and failures, the writes that the faulty thread read, what those writers had read, and so on.
 #include <algorithm>
 #include <set>
 #include <utility>
@@ -228,6 +228,8 @@ private:
 
             Row& row = add_row(rows, {beat.actor, is_cited ? line->moment : moment_of(beat),
                                       text.empty() ? line->what : text, is_cited});
+            if (beat.kind == Beat::Kind::twist)
+                row.come_within(0);
             row.ends_turn = blocks || beat.is_kernels;
             // A thread that waits for a lock depends on whoever took it.
             if (blocks || !beat.writes || act.verb == Act::Verb::update)

@@ -11,6 +11,13 @@ constexpr bool IS_CHECKED = true;
 constexpr bool IS_CHECKED = false;
 #endif
 
+// The functions between these two are not checked, so their steps are in no schedule and no story.
+#define BEGIN_UNCHECKED                                                                            \
+    PRAGMA(clang attribute push(__attribute__((disable_sanitizer_instrumentation)),                \
+                                apply_to = function))
+#define END_UNCHECKED PRAGMA(clang attribute pop)
+#define PRAGMA(words) _Pragma(#words)
+
 // How much work to do, such as a workload's COUNT when none is given. In checked code each access
 // is an event and a place to switch, so a little work shows as much as a lot does otherwise.
 constexpr uint32_t usual_count(uint32_t unchecked, uint32_t checked) {
