@@ -12,6 +12,7 @@ namespace {
 using namespace support;
 using nlohmann::json;
 using testing::AllOf;
+using testing::ContainsRegex;
 using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::Not;
@@ -181,13 +182,14 @@ TEST_P(Checked, AFailureIsToldAndItsScheduleReplaysIt) {
     if (is_left_to_the_other())
         GTEST_SKIP();
     const std::tuple<std::string, std::string, std::string> cases[] = {
-        {"flag_before_data", "1 power cut, 1 lost write and", "block 0 is lost"},
+        {"flag_before_data", "1 power cut, 1 lost write and", "a write is lost"},
         {"enter_ignored", "1 failed allocation and", "zalloc fails"},
         {"failed_write_trusted", "1 disk error and", "fails, yet is done"}};
     for (const auto& [name, makeup, told] : std::span{cases}.first(full_tests() ? 3 : 1)) {
         const Verdict verdict =
             explore({"--with", "faults.cpp", "--faults", "--time", "120", "-c", "run " + name});
         ASSERT_THAT(verdict.out, HasSubstr(makeup)) << verdict;
+        EXPECT_THAT(verdict.out, ContainsRegex("faults.cpp:[0-9]+ .*" + told));
         if (!full_tests())
             continue;
         const Arguments words = verdict.whole.at("replay");

@@ -117,6 +117,11 @@ std::string text_field(const trace::Event& event, std::string_view label) {
     return field ? field->text() : "";
 }
 
+int64_t number_field(const trace::Event& event, std::string_view label) {
+    const std::optional<trace::Argument> field = trace::find_argument(event, label);
+    return field ? static_cast<int64_t>(field->integer()) : 0;
+}
+
 trace::PlaceName place_of(const trace::Event& event, const Act& act) {
     return trace::name_place(*event.site->type->kernel, act.address, act.place);
 }

@@ -63,6 +63,8 @@ bool serves_checker(const trace::EventType& type);
 
 // The text of a field, such as ORDER. Empty if there is none.
 std::string text_field(const trace::Event& event, std::string_view label);
+// The same for a number, or 0.
+int64_t number_field(const trace::Event& event, std::string_view label);
 
 // What an access or a fault touches.
 trace::PlaceName place_of(const trace::Event& event, const Act& act);

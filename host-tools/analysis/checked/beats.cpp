@@ -25,7 +25,7 @@ std::string request_text(const trace::Event& event) {
     const std::string operation = text_field(event, "OP");
     return operation == "flush"
                ? "flushes the disk"
-               : fmt::format("{}s sector {}", operation, text_field(event, "BLOCK"));
+               : fmt::format("{}s sector {}", operation, number_field(event, "BLOCK"));
 }
 
 } // namespace

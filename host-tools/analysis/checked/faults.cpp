@@ -5,7 +5,6 @@
 #include <fmt/core.h>
 
 #include "host-tools/analysis/checked/checks.h"
-#include "host-tools/trace/arguments.h"
 
 namespace analysis {
 namespace {
@@ -19,11 +18,6 @@ struct Words {
     std::string advice;
     bool stops_kernel = false;
 };
-
-int64_t number_field(const trace::Event& event, std::string_view label) {
-    const std::optional<trace::Argument> field = trace::find_argument(event, label);
-    return field ? static_cast<int64_t>(field->integer()) : 0;
-}
 
 Words words_for_undefined(const trace::Event& event) {
     const std::string what = text_field(event, "WHAT");

@@ -30,7 +30,7 @@ bool run_threads(const char* name, uint32_t rounds, Shared shared) {
         Plan plan;
         Shared shared;
     } start{{max(cpu_count(), 2U), rounds}, shared};
-    const auto begin = [](uint32_t member, void* argument) INLINE_UNCHECKED {
+    const auto begin = [](uint32_t member, void* argument) {
         body(member, static_cast<Start*>(argument)->plan, static_cast<Start*>(argument)->shared);
     };
     return run_team(name, start.plan.threads, begin, &start);
