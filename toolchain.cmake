@@ -20,22 +20,31 @@ set(DARTER_TARGET_i386 --target=i386-unknown-none-elf -march=pentiumpro)
 set(DARTER_TARGET_x86_64 --target=x86_64-unknown-none-elf)
 set(DARTER_FREESTANDING_FLAGS
     -O2 -gdwarf-4 -ffreestanding -nostdlibinc -fno-pic -fno-exceptions -fno-rtti
-    -fno-stack-protector -fno-asynchronous-unwind-tables
-    -mgeneral-regs-only -Werror=global-constructors)
+    -fno-stack-protector -fno-asynchronous-unwind-tables -Werror=global-constructors)
 
 # The optimiser may assume that undefined things never happen, which makes a mistake stranger than it
 # is. With these, an endless loop stays, a null pointer faults where it is used, and a path that
 # "cannot be reached" traps instead of running on into the next function. A frame that is larger than
 # a page touches each page, so that it cannot step over the stack's guard; the driver ignores that
-# flag for our targets, so it goes straight to the compiler. Floating point and thread_local
-# become calls to routines that we do not have, which kernel/explain-symbol puts into words.
+# flag for our targets, so it goes straight to the compiler.
 list(APPEND DARTER_FREESTANDING_FLAGS
-     -fno-finite-loops -fno-delete-null-pointer-checks -Werror=return-type -femulated-tls
-     "SHELL:-mllvm -trap-unreachable" "SHELL:-Xclang -fstack-clash-protection"
-     "SHELL:-Xclang -target-feature -Xclang +soft-float")
+     -fno-finite-loops -fno-delete-null-pointer-checks -Werror=return-type
+     "SHELL:-mllvm -trap-unreachable" "SHELL:-Xclang -fstack-clash-protection")
 
 # Only in a hosted program may main() leave out its return, as C allows.
-set(DARTER_USER_FLAGS -Os -ffunction-sections -fhosted -fno-builtin)
+set(DARTER_USER_FLAGS -Os -ffunction-sections -fdata-sections -fhosted -fno-builtin)
+
+# A program may have a function of its own with the name of one in the library.
+set(DARTER_USER_LINK_FLAGS --nmagic --gc-sections --allow-multiple-definition)
+
+# What a program of the user's own gets besides. It may be old C, which earns warnings. With SSE2 its
+# doubles are rounded on i386 just as on x86_64.
+set(DARTER_PROGRAM_FLAGS -msse2 -mfpmath=sse -DDARTER_PROGRAM -Wno-extra -Wno-unknown-warning-option
+    -Wno-unused-parameter -Wno-sign-compare -Wno-frame-larger-than)
+foreach(old_habit return-type return-mismatch implicit-function-declaration implicit-int
+                  int-conversion incompatible-function-pointer-types)
+  list(APPEND DARTER_PROGRAM_FLAGS -Wno-error=${old_habit})
+endforeach()
 
 # A trace names callers by following frame pointers, so the frames must match the source: every
 # function makes one, in its first two instructions; no call becomes a jump; and only what is
@@ -51,6 +60,10 @@ set(DARTER_FRAME_FLAGS
 set(DARTER_UNUSED_SUBGROUPS unused-result unused-comparison unevaluated-expression)
 list(TRANSFORM DARTER_UNUSED_SUBGROUPS PREPEND -Wno-error= OUTPUT_VARIABLE only_warnings)
 set(DARTER_KERNEL_FLAGS_i386 -Werror=unused-value ${only_warnings})
+# In the kernel, floating point and thread_local become calls to routines that we do not have, which
+# kernel/explain-symbol puts into words.
+list(APPEND DARTER_KERNEL_FLAGS_i386 -mgeneral-regs-only -femulated-tls
+     "SHELL:-Xclang -target-feature -Xclang +soft-float")
 set(DARTER_KERNEL_FLAGS_x86_64 ${DARTER_KERNEL_FLAGS_i386} -mcmodel=kernel -mno-red-zone)
 set(DARTER_NASM_FORMAT_i386 elf32)
 set(DARTER_NASM_FORMAT_x86_64 elf64)

@@ -173,6 +173,21 @@ UserContext make_user_context(VirtAddr pc, VirtAddr stack, uintptr_t first, uint
 UserContext forked_user_context(const TrapFrame& frame);
 void set_user_context(TrapFrame& frame, const UserContext& context);
 
+// The registers that only user mode uses. A thread never changes CPU, so they can stay there until
+// another thread is about to enter user mode.
+struct UserState {
+    UserState();
+
+    alignas(16) uint8_t floating_point[512] = {};
+    bool uses_fxsave;
+    VirtAddr thread_pointer; // to its thread-local variables
+};
+
+// Call both with interrupts off. After the second, the CPU has nobody's state, so the one that it
+// had can be read, changed or freed.
+void user_state_load(UserState& state);
+void user_state_put_away();
+
 // Call with interrupts off. The thread's next trap starts afresh from the top of its stack.
 [[noreturn]] void enter_user(const UserContext& context);
 

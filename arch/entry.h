@@ -44,5 +44,5 @@ intptr_t system_call_dispatch(arch::TrapFrame& frame, uintptr_t number,
 // An exception that the program caused. Returns if the instruction should be tried again.
 void user_trap(const arch::Trap& trap);
 
-// The last step before every return to user mode. A process that has been killed exits here.
+// The last step before every return to user mode. A thread that has been killed exits here.
 void user_return();

@@ -35,6 +35,10 @@ inline constexpr LockEvents MUTEX_EVENTS{
 inline constexpr LockEvents DECLARED_EVENTS{
     .group = "declared", .subject = "declared locks", .init = "init", .take = "take",
     .share = "share", .share_by_try = "tryshare", .release = "release"};
+// The same for the locks of a user program: see kernel/proc/report.cpp.
+inline constexpr LockEvents USER_EVENTS{
+    .group = "user", .subject = "programs' locks", .init = "init", .take = "take",
+    .share = "share", .share_by_try = "tryshare", .release = "release"};
 // clang-format on
 
 struct LockTraits {
@@ -59,20 +63,26 @@ struct LockTraits {
     // A deadlock takes a thread that keeps one lock while it waits for another.
     constexpr bool can_deadlock() const { return blocking != let_go && grant != news; }
     // The kernel enforces the rules of a built-in lock. A declared one only says what it does.
-    constexpr bool declared() const { return events == &DECLARED_EVENTS; }
+    constexpr bool declared() const { return events == &DECLARED_EVENTS || of_program(); }
+    constexpr bool of_program() const { return events == &USER_EVENTS; }
 };
 
 // clang-format off
-#define KTR_LOCK_KINDS(ROW)                                                                 \
-    /*  name       noun             events    waiter  blocking   grant      sleep_reason */ \
-    ROW(token,     "token",         TOKEN,    sleeps, let_go,    ownership, "token")        \
-    ROW(spin,      "spinlock",      SPIN,     spins,  forbidden, ownership, nullptr)        \
-    ROW(mutex,     "mutex",         MUTEX,    sleeps, kept,      ownership, "mutex")        \
-    ROW(spinning,  "spinning lock", DECLARED, spins,  kept,      ownership, nullptr)        \
-    ROW(sleeping,  "sleeping lock", DECLARED, sleeps, kept,      ownership, nullptr)        \
-    ROW(rwlock,    "rwlock",        DECLARED, sleeps, kept,      ownership, nullptr)        \
-    ROW(semaphore, "semaphore",     DECLARED, sleeps, kept,      permit,    nullptr)        \
-    ROW(condition, "condition",     DECLARED, sleeps, kept,      news,      nullptr)
+#define KTR_LOCK_KINDS(ROW)                                                                  \
+    /*  name            noun             events    waiter  blocking   grant      reason */   \
+    ROW(token,          "token",         TOKEN,    sleeps, let_go,    ownership, "token")    \
+    ROW(spin,           "spinlock",      SPIN,     spins,  forbidden, ownership, nullptr)    \
+    ROW(mutex,          "mutex",         MUTEX,    sleeps, kept,      ownership, "mutex")    \
+    ROW(spinning,       "spinning lock", DECLARED, spins,  kept,      ownership, nullptr)    \
+    ROW(sleeping,       "sleeping lock", DECLARED, sleeps, kept,      ownership, nullptr)    \
+    ROW(rwlock,         "rwlock",        DECLARED, sleeps, kept,      ownership, nullptr)    \
+    ROW(semaphore,      "semaphore",     DECLARED, sleeps, kept,      permit,    nullptr)    \
+    ROW(condition,      "condition",     DECLARED, sleeps, kept,      news,      nullptr)    \
+    ROW(pthread_mutex,  "mutex",         USER,     sleeps, kept,      ownership, nullptr)    \
+    ROW(pthread_spin,   "spinlock",      USER,     sleeps, kept,      ownership, nullptr)    \
+    ROW(pthread_rwlock, "rwlock",        USER,     sleeps, kept,      ownership, nullptr)    \
+    ROW(sem,            "semaphore",     USER,     sleeps, kept,      permit,    nullptr)    \
+    ROW(pthread_cond,   "condition",     USER,     sleeps, kept,      news,      nullptr)
 
 // The table is read three times: for the names, for a list of them, and for the rows.
 #define KTR_ROW(name, ...) name,

@@ -89,6 +89,12 @@ void set_kernel_stack(VirtAddr top) {
     cpu_tables[number(local()->id)].task.kernel_stack = top.value;
 }
 
+// The CPU reads the descriptor when trap_return() loads GS.
+void set_thread_pointer(VirtAddr address) {
+    cpu_tables[number(local()->id)].gdt[slot(THREAD_DATA)] =
+        flat_segment(TYPE_DATA | TYPE_FOR_USER, SegmentSize::bits32, address.value);
+}
+
 void recover_local() {
     asm volatile("mov %0, %%gs" : : "r"(uint32_t{PER_CPU_DATA}) : "memory");
 }

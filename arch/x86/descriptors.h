@@ -19,6 +19,9 @@ void set_kernel_stack(VirtAddr top);
 // Makes local() work again, whatever the interrupted code was doing to GS.
 void recover_local();
 
+// Where FS points in user mode, or on i386 GS.
+void set_thread_pointer(VirtAddr address);
+
 // ---- For the two descriptors.cpp ----
 
 constexpr size_t VECTOR_COUNT = 256;

@@ -17,7 +17,8 @@ constexpr uint16_t TASK_STATE = 0x28; // on x86_64 it takes two slots
 constexpr uint16_t PER_CPU_DATA = 0x30;
 constexpr uint16_t DOUBLE_FAULT_TASK = 0x38;
 constexpr uint16_t NMI_TASK = 0x40;
+constexpr uint16_t THREAD_DATA = 0x48 | USER_PRIVILEGE;
 
-constexpr size_t GDT_SLOTS = 9;
+constexpr size_t GDT_SLOTS = 10;
 
 } // namespace arch

@@ -25,8 +25,10 @@ UserContext context_of(const TrapFrame& frame) {
 
 // Only i386 uses, and saves, the data segment registers.
 void set_data_segments(auto& frame) {
-    if constexpr (requires { frame.ds; })
+    if constexpr (requires { frame.ds; }) {
         frame.ds = frame.es = USER_DATA;
+        frame.gs = THREAD_DATA;
+    }
 }
 
 } // namespace

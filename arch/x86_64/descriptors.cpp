@@ -9,6 +9,7 @@
 namespace arch {
 namespace {
 
+constexpr uint32_t MSR_FS_BASE = 0xc0000100;
 constexpr uint32_t MSR_GS_BASE = 0xc0000101;
 
 // Each has an interrupt stack: the first has number 1, since 0 means none.
@@ -54,6 +55,10 @@ void descriptors_load(CpuId cpu) {
 
 void set_kernel_stack(VirtAddr top) {
     cpu_tables[number(local()->id)].task.kernel_stack = top.value;
+}
+
+void set_thread_pointer(VirtAddr address) {
+    write_msr(MSR_FS_BASE, address.value);
 }
 
 void recover_local() {

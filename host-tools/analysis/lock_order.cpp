@@ -132,7 +132,7 @@ private:
     // holding the declared one, takes it again, or releases it in the very function that took that.
     void look_for_scaffolding(const Step& step, std::span<const Held> held) {
         for (const Held& entry : held) {
-            if (!entry.hold.was_taken_under(step.address))
+            if (traits_of(step.kind).of_program() || !entry.hold.was_taken_under(step.address))
                 continue;
             const trace::Caller* taker = entry.hold.began.caller1;
             const trace::Caller* caller = step.event->caller1;

@@ -203,6 +203,8 @@ std::string findings_as_text(const Report& report, const SourceText& source_text
 std::string check_summary(const Report& report) {
     std::string out;
     add_line(out, verdict(report));
+    for (const std::string& remark : report.remarks)
+        add_paragraph(out, "", "Note: " + remark);
     add_notes(out, "this trace", report.check_notes);
     if (!report.unproven.empty()) {
         add_line(out, "");

@@ -88,6 +88,7 @@ Meaning meaning_from(const LockVerb& verb, LockKind kind, const trace::EventType
     if (!traits_of(kind).declared())
         return meaning;
     meaning.kind = trace::find_parameter(type, "KIND");
+    meaning.space = trace::find_parameter(type, "SPACE");
     return meaning.kind != nullptr ? meaning : Meaning{};
 }
 
@@ -154,6 +155,9 @@ Step Meaning::step_of(const trace::Event& event) const {
         step.permanent = step.address >= kernel.contents().start_address &&
                          step.address < kernel.contents().end_address;
     }
+    // Bits that no program's address has keep the locks of several processes apart.
+    if (space != nullptr)
+        step.address |= argument(space).integer() % 0x8000 << 48;
     if (thread != nullptr)
         step.other_thread = argument(thread).thread_id();
     if (word != nullptr)
@@ -185,7 +189,7 @@ Step step_of(const trace::Event& event) {
 }
 
 bool is_logged_by_declared_lock(const trace::Event& event) {
-    return meaning_of(event).kind != nullptr;
+    return meaning_of(event).kind != nullptr && meaning_of(event).space == nullptr;
 }
 
 const trace::Caller* acting_caller(const trace::Event& event) {

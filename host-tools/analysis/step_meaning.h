@@ -19,6 +19,7 @@ struct Meaning {
     const trace::Parameter* permits_left = nullptr;
     const trace::Parameter* interrupts = nullptr;
     const trace::Parameter* cpu = nullptr;
+    const trace::Parameter* space = nullptr;
 
     Step step_of(const trace::Event& event) const;
 };

@@ -10,7 +10,7 @@ void Tracker::begin_boot(const trace::Boot& boot) {
     dark_cpus_ = 0;
     now_ = 0;
     sight_ = {};
-    declared_asked_for_ = false;
+    asked_for_ = {};
     locks_.begin_boot();
     applied_ = {};
     changes_.clear();
@@ -69,7 +69,7 @@ bool Tracker::is_for_lock(const Step& sleep) {
 bool Tracker::sees_locks(bool (*matters)(const ktr::LockTraits&)) const {
     return std::ranges::all_of(ktr::LOCK_KINDS, [&](LockKind kind) {
         const ktr::LockTraits& traits = traits_of(kind);
-        return (traits.declared() && !declared_asked_for_) || sight_.sees(topic_of(kind)) ||
+        return (traits.declared() && !is_asked_for(topic_of(kind))) || sight_.sees(topic_of(kind)) ||
                (matters != nullptr && !matters(traits));
     });
 }
@@ -125,7 +125,7 @@ void Tracker::apply(const Change& change) {
         const Topic topic = topic_of(kind);
         if (traits_of(kind).declared() &&
             (sight_.sees(topic) || sight_[topic] == Sight::State::partly_on))
-            declared_asked_for_ = true;
+            asked_for_.at(static_cast<size_t>(topic)) = true;
     }
     if (sight_.run_over && !misjudged) {
         locks_.stop(time);

@@ -31,12 +31,13 @@ public:
     const Sight& sight() const { return sight_; }
     // Whether every lock that could excuse a fault would show, of the kinds that matter.
     bool sees_locks(bool (*matters)(const ktr::LockTraits&) = nullptr) const;
-    bool follows_declared_locks() const { return declared_asked_for_; }
+    bool follows_declared_locks() const { return is_asked_for(topic_of(LockKind::sleeping)); }
     LockTracker& locks() { return locks_; }
     // Whether some CPU has had a gap and no event since, so that it may be losing events now.
     bool in_blackout() const { return dark_cpus_ != 0; }
 
 private:
+    bool is_asked_for(Topic topic) const { return asked_for_.at(static_cast<size_t>(topic)); }
     struct Cpu {
         uint64_t last_time = 0;
         bool dark = false;
@@ -69,7 +70,7 @@ private:
     uint32_t dark_cpus_ = 0;
     uint64_t now_ = 0;
     Sight sight_;
-    bool declared_asked_for_ = false; // some event of declared locks has been on in this boot
+    std::array<bool, TOPICS> asked_for_{}; // of declared locks: some event has been on in this boot
     Change applied_{};
     std::deque<Change> changes_;
 };

@@ -31,6 +31,12 @@ void Execution::add_touches_of_machine(size_t number, const Step* actors_next) {
         touches.push_back({step.object, Space::zone, Use::write});
     if ((step.flags & Step::TIMED) != 0)
         touches.push_back({step.object, Space::channel, Use::write});
+    if (step.point == SwitchPoint::sync)
+        touches.push_back({step.object, Space::channel, Use::write});
+    // A program's exit ends its other threads wherever they are, so they must also be tried before it.
+    if (step.point == SwitchPoint::exit || (step.flags & Step::KILLED) != 0)
+        touches.push_back(
+            {0, Space::thread, step.point == SwitchPoint::exit ? Use::write : Use::read});
     if (step.point == SwitchPoint::try_lock) // one that fails logs nothing
         touches.push_back({step.object, Space::lock, Use::fail, 1});
     // A joiner that holds tokens lets them go only if it has to wait.

@@ -9,10 +9,13 @@ namespace {
 
 using analysis::Act;
 using analysis::Action;
+using analysis::LockKind;
 using Space = Touch::Space;
 using Use = Touch::Use;
 
 constexpr uint64_t CELL_BYTES = 8;
+// A use of the rest of a larger block that could come after its free is a race in either order.
+constexpr uint64_t MOST_FREED = 4096;
 
 bool names_a_lock(SwitchPoint point) {
     return point >= SwitchPoint::take_spinlock && point <= SwitchPoint::give_lock;
@@ -110,7 +113,7 @@ void Footprints::add_act(const Act& act) {
     } else if (act.verb == Act::Verb::free) {
         // What the kernel frees for itself, such as a thread, is in nobody's way.
         if (step_ != 0 && execution_->steps[step_ - 1].point == SwitchPoint::free)
-            touch_memory(act.address, std::max<uint64_t>(sizes_[act.address], 1), true);
+            touch_memory(act.address, std::clamp<uint64_t>(sizes_[act.address], 1, MOST_FREED), true);
     } else if (act.verb == Act::Verb::sleep || act.verb == Act::Verb::wakeup) {
         touch(act.address, Space::channel, Use::write);
     } else if (act.verb == Act::Verb::release || act.verb == Act::Verb::acquire) {
@@ -121,6 +124,8 @@ void Footprints::add_act(const Act& act) {
 // A step names a lock by the word that holds it, and an event by its start. The word is what a
 // failed try tells of, so that is used, as soon as a step has shown where it is.
 bool Footprints::add_lock(const analysis::Step& event) {
+    if (event.kind == LockKind::pthread_mutex || event.kind == LockKind::pthread_spin)
+        add_programs_mutex(event);
     if (traits_of(event.kind).declared())
         return true;
     if (!test_locks_.includes(event) && event.action != Action::contend)
@@ -150,6 +155,19 @@ bool Footprints::add_lock(const analysis::Step& event) {
     if (!event.permanent)
         touch_memory(event.address, 1, false);
     return true;
+}
+
+// A program's other locks are not held back for, and each step on one names it as its object.
+void Footprints::add_programs_mutex(const analysis::Step& event) {
+    if (event.action == Action::lock_init || step_ == 0)
+        return;
+    const Step& step = execution_->steps[step_ - 1];
+    const Use use = event.action == Action::acquire   ? Use::take
+                    : event.action == Action::release ? Use::give
+                                                      : Use::fail;
+    const bool waits_for = (step.flags & Step::HELD_BACK) != 0 && step.object == event.address;
+    execution_->touches.push_back({event.address, Space::lock, use, 1, waits_for});
+    touch_memory(event.address, 1, false);
 }
 
 bool Footprints::is_wait_for_lock(const analysis::Step& event) const {

@@ -21,6 +21,7 @@ private:
     void touch_memory(uint64_t address, uint64_t bytes, bool writes);
     void add_act(const analysis::Act& act);
     bool add_lock(const analysis::Step& event);
+    void add_programs_mutex(const analysis::Step& event);
     bool is_wait_for_lock(const analysis::Step& event) const;
     bool only_retries() const;
     void add_thread_event(const analysis::Step& event);

@@ -59,7 +59,9 @@ public:
         }
         judge_.footprints_.finish();
         end_boot(analyzer.consumer());
-        judge_.findings_ = analyzer.report().findings;
+        analysis::Report report = analyzer.report();
+        judge_.findings_ = std::move(report.findings);
+        judge_.remarks_ = std::move(report.remarks);
         return is_whole;
     }
 

@@ -19,6 +19,7 @@ public:
     // Of the run that was read last.
     const Execution& execution() const { return execution_; }
     const std::vector<analysis::Finding>& findings() const { return findings_; }
+    const std::vector<std::string>& remarks() const { return remarks_; }
     // How many steps it takes to get to a finding.
     size_t steps_to(const analysis::Finding& finding) const;
 
@@ -34,6 +35,7 @@ private:
     Execution execution_;
     std::vector<uint64_t> step_times_; // of each step's first event
     std::vector<analysis::Finding> findings_;
+    std::vector<std::string> remarks_;
 };
 
 } // namespace exploration

@@ -14,6 +14,9 @@ constexpr size_t MOST_OPEN = 128;
 constexpr uint64_t STEPS_OF_A_VARIANT = 200'000;
 constexpr uint64_t STEPS_OF_A_START = 50;
 
+// A wait in a loop can wake for no reason any number of times, and each is much like the last.
+constexpr int MOST_SPURIOUS = 2;
+
 constexpr int64_t NO_BOUND = -1;
 constexpr int64_t IN_FULL = INT64_MAX;
 
@@ -134,6 +137,7 @@ void TwistSearch::add_variant(Twists twists) {
         return;
     const uint32_t failures = failures_among(twists);
     if ((faults_.most != 0 && failures > faults_.most) || twists.size() > MOST_TWISTS ||
+        std::ranges::count(twists, Chance::spurious, &Twist::kind) > MOST_SPURIOUS ||
         (known_.size() >= MOST_VARIANTS && twists.size() > 1)) {
         levels_[failures].bound = NO_BOUND;
         return;

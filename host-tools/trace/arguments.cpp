@@ -66,7 +66,7 @@ std::string Argument::text() const {
 std::string_view Argument::name() const {
     if (parameter_->kind != Kind::named)
         return {};
-    return event_->site->type->kernel->string_at(word(1)).value_or("");
+    return event_->site->type->kernel->name_at(word(1));
 }
 
 ktr::Place Argument::place() const {

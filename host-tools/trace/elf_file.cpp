@@ -20,7 +20,15 @@ ElfFile::ElfFile(std::string path) : path_(std::move(path)) {
     if (elf_ != nullptr)
         elf_cntl(elf_, ELF_C_FDREAD);
     close(descriptor);
+    read_header();
+}
 
+ElfFile::ElfFile(std::string path, std::string_view bytes)
+    : path_(std::move(path)), copy_(bytes), elf_(elf_memory(copy_.data(), copy_.size())) {
+    read_header();
+}
+
+void ElfFile::read_header() {
     GElf_Ehdr header{};
     const bool is_elf = elf_ != nullptr && gelf_getehdr(elf_, &header) != nullptr;
     if (!is_elf || (header.e_machine != EM_386 && header.e_machine != EM_X86_64)) {

@@ -43,6 +43,8 @@ public:
 
     // Throws an Error if it is anything else.
     explicit ElfFile(std::string path);
+    // One that lies in another.
+    ElfFile(std::string path, std::string_view bytes);
     ElfFile(const ElfFile&) = delete;
     ElfFile& operator=(const ElfFile&) = delete;
     ~ElfFile();
@@ -63,7 +65,10 @@ public:
 private:
     std::string_view file_bytes(uint64_t offset, uint64_t size) const;
 
+    void read_header();
+
     std::string path_;
+    std::string copy_;
     Elf* elf_ = nullptr;
     uint32_t word_bytes_ = 0;
     bool is_core_ = false;

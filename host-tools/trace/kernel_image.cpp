@@ -78,6 +78,22 @@ KernelImage::KernelImage(KernelContents contents) : contents_(std::move(contents
     }
 }
 
+bool KernelImage::is_users(uint64_t address) const {
+    return address < (word_bytes() == sizeof(uint32_t) ? 3ULL << 30 : 1ULL << 47) &&
+           address < contents_.start_address;
+}
+
+bool KernelImage::is_in_program(uint64_t address) const {
+    return std::ranges::any_of(contents_.programs, [&](const KernelContents::Program& program) {
+        return address >= program.start && address < program.end;
+    });
+}
+
+uint64_t KernelImage::whole_address(uint32_t low_half) const {
+    return is_in_program(low_half) ? low_half
+                                   : (contents_.sites_address & ~uint64_t{UINT32_MAX}) | low_half;
+}
+
 const Function* KernelImage::function_at(uint64_t address) const {
     const auto after =
         std::ranges::upper_bound(contents_.functions, address, {}, &Function::address);
@@ -106,8 +122,22 @@ std::vector<SourceFrame> KernelImage::source_of(uint64_t address) const {
 
 std::optional<Variable> KernelImage::variable_at(uint64_t address, uint64_t bytes) const {
     const bool is_in_image = address >= contents_.start_address && address < contents_.end_address;
-    return is_in_image && contents_.variable_at ? contents_.variable_at(address, bytes)
-                                                : std::nullopt;
+    return (is_in_image || is_in_program(address)) && contents_.variable_at
+               ? contents_.variable_at(address, bytes)
+               : std::nullopt;
+}
+
+std::string_view KernelImage::name_at(uint64_t address) const {
+    constexpr uint64_t MORE_THAN_ANY_FIELD = 12; // of a lock, so that the name ends at the lock
+    if (const auto literal = string_at(address); literal || !is_users(address))
+        return literal.value_or("");
+    if (!is_in_program(address))
+        return "(unnamed)";
+    const std::lock_guard guard{sources_mutex_};
+    const auto [found, is_new] = names_.try_emplace(address);
+    if (is_new)
+        found->second = variable_at(address, MORE_THAN_ANY_FIELD).value_or(Variable{}).path;
+    return found->second;
 }
 
 std::string_view KernelImage::bytes_at(uint64_t address) const {

@@ -38,11 +38,15 @@ struct CodeRanges {
     bool is_service(uint64_t pc) const {
         return pc >= services && pc < (checked != own ? memory : rest);
     }
-    bool is_checked(uint64_t pc) const { return pc >= checked && pc < end; }
-    bool is_own(uint64_t pc) const { return pc >= own && pc < end; }
+    bool is_checked(uint64_t pc) const { return (pc >= checked && pc < end) || is_program(pc); }
+    bool is_own(uint64_t pc) const { return (pc >= own && pc < end) || is_program(pc); }
+    bool is_program(uint64_t pc) const { return pc != 0 && pc < services; }
 };
 
-// A kernel as plain data. read_kernel() fills it from a file; a test may fill it by hand.
+// How the names start of the sections in which a kernel carries user programs, each a whole ELF file.
+constexpr std::string_view PROGRAM_SECTIONS = ".debug_program_";
+
+// A kernel as plain data, with the programs that it carries. read_kernel() fills it from a file; a test may fill it by hand.
 struct KernelContents {
     struct Declaration {
         std::string name;
@@ -59,6 +63,11 @@ struct KernelContents {
         std::string_view bytes; // kept alive by `storage`
     };
 
+    struct Program {
+        uint64_t start;
+        uint64_t end;
+    };
+
     std::string path;
     std::string build_id; // lower-case hex
     uint32_t word_bytes = 8;
@@ -72,6 +81,7 @@ struct KernelContents {
     uint64_t state_address = 0; // of ktr_state
     std::function<std::vector<SourceFrame>(uint64_t address)> source_of;
     std::function<std::optional<Variable>(uint64_t address, uint64_t bytes)> variable_at;
+    std::vector<Program> programs;
     std::optional<CodeRanges> checker; // only if it has kernel/check/
     std::shared_ptr<const void> storage;
 };
@@ -101,6 +111,13 @@ public:
     const std::vector<EventType>& event_types() const { return types_; }
     const std::vector<Site>& sites() const { return sites_; }
 
+    // Whether the address is in the lower part of the address space, which belongs to a process.
+    bool is_users(uint64_t address) const;
+    // Whether it is in the code or the globals of one of the programs.
+    bool is_in_program(uint64_t address) const;
+    // Of a caller or a literal, of which an event keeps only the low half.
+    uint64_t whole_address(uint32_t low_half) const;
+
     // Null if the address is in no function. For a return address, ask about the byte before it.
     const Function* function_at(uint64_t address) const;
     // "zfree+33", or the address in hex.
@@ -110,6 +127,9 @@ public:
 
     // The global that holds these bytes, or else the nearest below them. None without DWARF.
     std::optional<Variable> variable_at(uint64_t address, uint64_t bytes) const;
+
+    // A string literal's text; or for a program's lock, the name of the global at that address.
+    std::string_view name_at(uint64_t address) const;
 
     // From `address` to the end of its read-only section. Empty if it is in none.
     std::string_view bytes_at(uint64_t address) const;
@@ -130,6 +150,7 @@ private:
     mutable std::map<std::type_index, std::shared_ptr<const void>> derived_;
     mutable std::mutex sources_mutex_;
     mutable std::map<uint64_t, std::vector<SourceFrame>> sources_; // since DWARF is slow to search
+    mutable std::map<uint64_t, std::string> names_; // the same mutex guards these
     KernelContents contents_;
     std::vector<EventType> types_;
     std::vector<Site> sites_;

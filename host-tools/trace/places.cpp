@@ -87,8 +87,10 @@ std::string bytes_text(uint64_t count) {
 }
 
 PlaceName name_place(const KernelImage& kernel, uint64_t address, ktr::Place place) {
-    const uint64_t high_half = kernel.contents().sites_address & ~uint64_t{UINT32_MAX};
-    const std::string name{kernel.string_at(high_half | place.name).value_or("")};
+    const std::string name{kernel.string_at(kernel.whole_address(place.name)).value_or("")};
+    if (place.area == Area::item && kernel.is_users(address))
+        return place.offset != ktr::Place::FAR ? part_of(HEAP_BLOCK, place.offset, 0, place.bytes)
+                                               : PlaceName{"the heap", "the heap"};
     switch (place.area) {
     case Area::item:
         return part_of("an item of the zone " + name, place.offset, 0, place.bytes);

@@ -6,6 +6,8 @@
 
 namespace trace {
 
+constexpr const char* HEAP_BLOCK = "a block from malloc";
+
 struct PlaceName {
     std::string text;
     std::string whole; // what it is a part of: "table", or "an item of the zone nodes"

@@ -106,6 +106,32 @@ private:
     std::vector<ElfFile::Symbol> symbols_;
 };
 
+// The two functions keep the file alive, and so the bytes of its sections.
+void add_program(KernelContents& kernel, const std::shared_ptr<const ElfFile>& file) {
+    KernelContents::Program program{UINT64_MAX, 0};
+    for (const ElfFile::Section& section : file->sections()) {
+        if ((section.flags & SHF_ALLOC) == 0)
+            continue;
+        program = {std::min(program.start, section.address),
+                   std::max(program.end, section.address + section.size)};
+        if ((section.flags & SHF_WRITE) == 0)
+            kernel.sections.push_back({section.address, section.bytes});
+    }
+    kernel.programs.push_back(program);
+    std::ranges::move(read_functions(*file), std::back_inserter(kernel.functions));
+    std::ranges::stable_sort(kernel.functions, {}, &Function::address);
+
+    const auto is_mine = [program](uint64_t at) { return at >= program.start && at < program.end; };
+    kernel.source_of = [=, others = kernel.source_of,
+                        lines = std::make_shared<SourceLines>(file)](uint64_t address) {
+        return is_mine(address) ? lines->at(address) : others(address);
+    };
+    kernel.variable_at = [=, others = kernel.variable_at,
+                          all = std::make_shared<Variables>(file)](uint64_t at, uint64_t bytes) {
+        return is_mine(at) ? all->at(at, bytes) : others(at, bytes);
+    };
+}
+
 } // namespace
 
 KernelContents read_kernel(const std::string& path) {
@@ -123,6 +149,10 @@ KernelContents read_kernel(const std::string& path) {
         return all->at(at, bytes);
     };
     kernel.storage = file;
+    for (const ElfFile::Section& section : file->sections()) {
+        if (section.name.starts_with(PROGRAM_SECTIONS))
+            add_program(kernel, std::make_shared<const ElfFile>("a program in " + path, section.bytes));
+    }
     return kernel;
 }
 

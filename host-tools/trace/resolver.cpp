@@ -22,6 +22,8 @@ Resolver::Resolver(std::shared_ptr<const KernelImage> kernel)
     : kernel_(std::move(kernel)), path_cache_(size_t{1} << PATH_CACHE_BITS) {
     for (const Site& site : kernel_->sites()) {
         SiteFacts& facts = sites_.emplace_back();
+        facts.is_for_programs =
+            site.file == "kernel/proc/report.cpp" || site.file == "kernel/check/program_events.cpp";
         for (const Parameter& parameter : site.type->parameters)
             facts.word_count += ktr::words_of(parameter.kind, kernel_->word_bytes());
     }
@@ -44,7 +46,7 @@ void Resolver::find_logging_functions() {
 
 const Resolver::ReturnAddress* Resolver::verify(uint32_t low_half,
                                                 const std::vector<uint64_t>& callees) {
-    const uint64_t pc = (kernel_->contents().sites_address & ~uint64_t{UINT32_MAX}) | low_half;
+    const uint64_t pc = kernel_->whole_address(low_half);
     // A call may be its function's last instruction, so it is the byte before that counts.
     const Function* function = low_half != 0 ? kernel_->function_at(pc - 1) : nullptr;
     if (function == nullptr)
@@ -70,7 +72,10 @@ const Resolver::ReturnAddress* Resolver::verify(uint32_t low_half,
 void Resolver::set_path(Event& event, uint32_t site, uint32_t caller1, uint32_t caller2) {
     Path& path = path_cache_[path_slot(site, caller1, caller2)];
     if (path.site != site || path.pc1 != caller1 || path.pc2 != caller2) {
-        const ReturnAddress* first = verify(caller1, sites_[site].functions);
+        // A program calls its C library, and it is the kernel that then logs.
+        const bool is_programs = sites_[site].is_for_programs && kernel_->is_in_program(caller1);
+        const ReturnAddress* first =
+            verify(caller1, is_programs ? std::vector<uint64_t>{} : sites_[site].functions);
         const ReturnAddress* second =
             first != nullptr ? verify(caller2, {first->function->address}) : nullptr;
         path = {site, caller1, caller2, first != nullptr ? &first->caller : nullptr,

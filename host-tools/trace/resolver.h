@@ -31,6 +31,7 @@ public:
 private:
     struct SiteFacts {
         size_t word_count = 0;
+        bool is_for_programs = false;
         std::vector<uint64_t> functions; // those that may log it; empty if that is not known
     };
     struct ReturnAddress {

@@ -17,6 +17,8 @@ set(CMAKE_CXX_FLAGS_${build_type} "")
 function(user_objects target arch)
   add_library(${target} OBJECT ${ARGN})
   target_include_directories(${target} PRIVATE "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/lib")
+  # The compiler's own limits.h must come first.
+  target_compile_options(${target} PRIVATE "-idirafter${CMAKE_CURRENT_FUNCTION_LIST_DIR}/include")
   target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:C>:-std=gnu17> ${DARTER_TARGET_${arch}}
                          ${DARTER_FREESTANDING_FLAGS} ${DARTER_FRAME_FLAGS} ${DARTER_USER_FLAGS})
 endfunction()
@@ -30,25 +32,29 @@ function(user_program name)
   foreach(arch IN LISTS DARTER_ARCHES)
     set(out "${PROJECT_BINARY_DIR}/${arch}")
     user_objects(user_${name}_${arch} ${arch} ${sources})
-    set(objects "$<TARGET_OBJECTS:user_${name}_${arch}>" "$<TARGET_OBJECTS:user_lib_${arch}>")
+    set(own "$<TARGET_OBJECTS:user_${name}_${arch}>")
+    set(library "$<TARGET_OBJECTS:user_lib_${arch}>")
     add_custom_command(
       OUTPUT "${out}/user/${name}" "${out}/root/bin/${name}"
-      COMMAND "${DARTER_LLD}" --nmagic --gc-sections -T "${lib}/user.ld" ${objects}
+      COMMAND "${DARTER_LLD}" ${DARTER_USER_LINK_FLAGS} -T "${lib}/user.ld"
+              ${own} --start-lib ${library} --end-lib
               "--error-handling-script=${PROJECT_SOURCE_DIR}/kernel/explain-symbol" -o "${out}/user/${name}"
       # The kernel needs only the symbols and the line table, to say where a program faulted.
       COMMAND "${DARTER_OBJCOPY}" --strip-debug --keep-section=.debug_line
               "${out}/user/${name}" "${out}/root/bin/${name}"
-      DEPENDS user_${name}_${arch} user_lib_${arch} ${objects} "${lib}/user.ld"
+      DEPENDS user_${name}_${arch} user_lib_${arch} ${own} ${library} "${lib}/user.ld"
       COMMENT "Linking ${arch}/user/${name}"
       COMMAND_EXPAND_LISTS VERBATIM)
   endforeach()
   set(programs ${programs} bin/${name} PARENT_SCOPE)
 endfunction()
 
-file(GLOB library CONFIGURE_DEPENDS lib/*.c lib/*.cpp)
+file(GLOB library CONFIGURE_DEPENDS lib/*.c lib/*.cpp lib/pthread/*.c)
+file(GLOB checker CONFIGURE_DEPENDS lib/check/*.c) # `darter` links it into a checked program
 foreach(arch IN LISTS DARTER_ARCHES)
   file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/${arch}/user" "${PROJECT_BINARY_DIR}/${arch}/root/bin")
   user_objects(user_lib_${arch} ${arch} ${library})
+  user_objects(user_check_${arch} ${arch} ${checker})
 endforeach()
 
 user_program(cat)

@@ -33,11 +33,14 @@ static void overflow(void) {
 }
 
 static void use_x87(void) {
-    __asm__ volatile("fld1"); // the x87 instruction
+    static const unsigned short TRAPS_ON_ALL = 0x340;
+    __asm__ volatile("fldcw %0; fld1; fidivl %1; fwait" // the x87 instruction
+                     :
+                     : "m"(TRAPS_ON_ALL), "m"(zero));
 }
 
 static void use_sse(void) {
-    __asm__ volatile("xorps %xmm0, %xmm0"); // the SSE instruction
+    __asm__ volatile("ldmxcsr %0" : : "m"(*nowhere)); // the SSE instruction
 }
 
 static void halt(void) {

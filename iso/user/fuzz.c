@@ -3,7 +3,10 @@
 //
 // The choices are narrowed just enough that the run ends and does no harm: a path is unreadable or
 // lies under /fuzz, kill aims at no stranger, and every pipe loses an end, so that nothing blocks.
+// Threads and wild reports are left to the children, whose threads all make random calls at once.
 
+#include "kernel/proc/report_abi.h"
+#include "kernel/proc/thread_abi.h"
 #include "user.h"
 
 enum { PAGE = 4096, SCRATCH_BYTES = 3 * PAGE, CALLS_IN_A_CHILD = 12, REPORT = MAX_DESCRIPTORS - 1 };
@@ -18,13 +21,16 @@ static char* scratch; // the heap: the only memory here that the kernel is asked
 static char long_name[MAX_PATH_BYTES + 100];
 static int last_child;
 static bool is_child;
+static uintptr_t stacks_end;
 
-// Marsaglia's xorshift.
+// Marsaglia's xorshift. Threads may spoil each other's steps, which makes it no less random.
 static uint32_t random_below(uint32_t limit) {
-    random_state ^= random_state << 13;
-    random_state ^= random_state >> 17;
-    random_state ^= random_state << 5;
-    return (random_state >> 4) % limit;
+    uint32_t state = __atomic_load_n(&random_state, __ATOMIC_RELAXED);
+    state ^= state << 13;
+    state ^= state >> 17;
+    state ^= state << 5;
+    __atomic_store_n(&random_state, state, __ATOMIC_RELAXED);
+    return (state >> 4) % limit;
 }
 
 static long wild_number(void) {
@@ -77,7 +83,8 @@ static long call_exec(void) {
 
 static long call_pipe(void) {
     int ends[2] = {-1, -1};
-    if (random_below(4) == 0)
+    // Another thread of a child could read from the pipe while it still has both ends.
+    if (is_child || random_below(4) == 0)
         return CALL(pipe, wild_address());
     const int result = pipe(ends);
     if (result == 0) {
@@ -106,7 +113,62 @@ static long call_fork(void) {
     return pid;
 }
 
+static long random_call(void);
+
+// It has no thread-local variables, so it calls nothing of the library's that needs them.
+static void run_thread(void) {
+    for (int left = CALLS_IN_A_CHILD; left > 0; left--)
+        random_call();
+    CALL(thread_exit);
+}
+
+static long call_report(void) {
+    struct ProgramReport report = {.step = (uint8_t)random_below(STEP_EXIT + 2),
+                                   .event = (uint8_t)random_below(REPORT_MAY_FAIL + 2),
+                                   .detail = (uint8_t)size(),
+                                   .area = (uint8_t)size(),
+                                   .value = size(),
+                                   .address = buffer(),
+                                   .bytes = size(),
+                                   .name = buffer(),
+                                   .callers = {buffer(), (uintptr_t)buffer},
+                                   .stack = (uintptr_t)&report - size(),
+                                   .stack_end = (uintptr_t)&report};
+    return CALL(report, random_below(8) == 0 ? buffer() : (long)&report);
+}
+
+// A thread joins only those with higher numbers, and every sleep has a limit, so all come to an end.
+static long call_for_threads(long number) {
+    static int words[2];
+    const long word = random_below(4) == 0 ? buffer() : (long)&words[random_below(2)];
+    const long thread = random_below(8) == 0 ? wild_number() : (long)random_below(5);
+    const long own_number = (long)((stacks_end - (uintptr_t)&number) / USER_STACK_SLOT_BYTES);
+    switch (is_child || number >= SYS_umtx_sleep ? number : SYS_thread_create) {
+    case SYS_thread_create:
+        if (!is_child)
+            return call_fork();
+        return CALL(thread_create, thread, random_below(16) == 0 ? -1 : (long)run_thread, path());
+    case SYS_thread_join:
+        return CALL(thread_join, thread >= own_number ? thread : -1);
+    case SYS_thread_pointer:
+        return CALL(thread_pointer, wild_address() | 1);
+    case SYS_umtx_sleep:
+        return CALL(umtx_sleep, word, random_below(2), (long)random_below(100) * 2 - 9);
+    case SYS_umtx_wakeup:
+        return CALL(umtx_wakeup, word, size());
+    case SYS_report:
+        return call_report();
+    default:
+        return system_call(number, buffer(), size(), wild_number(), wild_number());
+    }
+}
+
 static long random_call(void) {
+    // In a child, a third of the calls start a thread.
+    if (is_child && random_below(3) == 0)
+        return call_for_threads(SYS_thread_create);
+    if (random_below(4) == 0)
+        return call_for_threads(SYS_thread_create + random_below(SYS_report - SYS_thread_create + 1));
     const long number = random_below(SYS_error_text + 3);
     switch (number) {
     case SYS_exit:
@@ -154,7 +216,7 @@ static int run(int count) {
         for (int left = CALLS_IN_A_CHILD; is_child; left--) {
             random_call();
             if (left == 0)
-                exit(0);
+                CALL(thread_exit);
         }
     }
     while (wait(NULL) > 0) {
@@ -190,6 +252,7 @@ int main(int argc, char** argv) {
         usage("COUNT [SEED]");
     random_state = (2 * (uint32_t)seed + 1) * 0x9e3779b1U; // odd, so never 0
     memset(long_name, 'n', sizeof long_name - 1);
+    stacks_end = (uintptr_t)argv;
     scratch = sbrk(SCRATCH_BYTES);
     if (failed(mkdir(HOME), HOME) || failed(chdir(HOME), HOME))
         return 1;

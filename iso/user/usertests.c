@@ -164,7 +164,7 @@ static void fork_stops_at_the_limit(void) {
 
 // ---- Damaged programs: copies of /bin/crash, whose `null` faults and so has its tables read ----
 
-static unsigned char image[4 * PAGE];
+static unsigned char image[12 * PAGE];
 static long image_bytes;
 
 static void load_image(void) {

@@ -8,7 +8,11 @@
 #include "kernel/lib/span.h"
 #include "kernel/lib/types.h"
 
+namespace arch {
+struct Trap;
+}
 struct KernelStack;
+struct ProgramReport;
 struct Slab;
 struct Thread;
 struct Zone;
@@ -49,6 +53,14 @@ namespace check_hooks {
 [[gnu::weak]] void releases(const void* address);
 [[gnu::weak]] void acquires(const void* address);
 
+// ---- User programs. But for the first, these run in one of the program's threads ----
+[[gnu::weak]] void program_loaded();
+// Gives the bits of ReportAnswer.
+[[gnu::weak]] int program_reports(const ProgramReport& report);
+[[gnu::weak]] bool program_is_checked();
+[[gnu::weak]] void program_faults(const arch::Trap& trap, const char* what);
+[[gnu::weak]] void program_ends();
+
 // ---- While the explorer runs the machine. Each gives true if it has dealt with the matter ----
 [[gnu::weak]] bool exploring();
 [[gnu::weak]] bool searching(); // and not replaying, so nobody is reading the console
@@ -62,6 +74,7 @@ namespace check_hooks {
 // Gives the outcome. `twists` has a string literal for each but the usual one, to tell it in a
 // story.
 [[gnu::weak]] uint32_t chance(Chance kind, Span<const char* const> twists);
+[[gnu::weak]] size_t waiter_to_wake(size_t waiters);
 [[gnu::weak]] bool zalloc_fails();
 [[gnu::weak]] bool page_alloc_fails();
 [[gnu::weak]] void forbid_faults(bool begins);

@@ -29,4 +29,6 @@ enum class SwitchPoint : uint8_t {
     relax, // go round a waiting loop in code that is not checked
     interrupt,
     finish, // end the run
+    sync,   // use a program's semaphore, barrier or the like
+    exit,   // end a program, and so all its threads
 };

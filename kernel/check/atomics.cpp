@@ -20,12 +20,6 @@ namespace {
 
 arch::RawLock order_lock;
 
-const char* order_name(int order) {
-    constexpr const char* NAMES[] = {"relaxed", "consume", "acquire",
-                                     "release", "acq_rel", "seq_cst"};
-    return NAMES[min<unsigned>(order, seq_cst)];
-}
-
 // Waits for the thread's turn, and says what the event should.
 struct Operation {
     template <typename T>

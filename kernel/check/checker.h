@@ -3,6 +3,7 @@
 
 #include "kernel/check/code.h"
 #include "kernel/interrupt.h"
+#include "kernel/lib/atomic.h"
 #include "ktr/arguments.h"
 #include "ktr/mute.h"
 
@@ -17,6 +18,12 @@ inline bool checking;
 // The threads that carry the trace out are not checked, since their events go nowhere.
 inline bool is_watching() {
     return checking && !trace_muted();
+}
+
+inline const char* order_name(int order) {
+    constexpr const char* NAMES[] = {"relaxed", "consume", "acquire",
+                                     "release", "acq_rel", "seq_cst"};
+    return NAMES[min<unsigned>(order, seq_cst)];
 }
 
 // ---- bounds.cpp ----
@@ -42,6 +49,8 @@ void find_leaks();
 // ---- free_run.cpp: while the real scheduler decides ----
 
 struct Intent;
+// Sleeps if the trace has fallen far behind.
+void keep_pace_with_drain();
 void reach_freely(const Intent& intent);
 // Stops the kernel if no thread can ever go on.
 void look_for_stuck_threads();
@@ -56,9 +65,16 @@ void note_ipi(CpuId target, uint8_t vector);
 // Whether one of them is running, or may yet run though no thread does anything more.
 bool own_handler_may_run();
 
+// ---- program_events.cpp ----
+
+void log_program_event(const ProgramReport& report);
+// `how` is a string literal, and `at` a return address in the program.
+void log_program_end(const char* how, const char* text, int64_t value, uintptr_t at);
+
 // ---- session.cpp ----
 
-inline bool in_workload;
+inline bool in_workload; // or in a checked program
+inline bool has_failed;  // and an event has said how
 // Logs where each thread is stuck, and stops the kernel.
 [[noreturn]] void stop_as_stuck();
 

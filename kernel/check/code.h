@@ -1,10 +1,12 @@
 // Whose code an address is in. The linker script lays the kernel's functions out in this order:
 //
 //     services   the scheduler, threads, the locks' insides, the console, the trace...
-//     memory     kernel/mm
+//     memory     kernel/mm, and kernel/proc
 //     the rest   file systems, drivers, workloads
 //     checked    the kernel's files that --checked names
 //     own        a lab's harness, and from user_text_start the user's files
+//
+// A user program's code is its author's own too.
 //
 // What a service does with locks of its own is no part of the code under test: it is no place to
 // switch threads, and it orders nothing. Otherwise one kprintf() would hide a race. The memory code
@@ -35,12 +37,16 @@ inline bool lies_in(uintptr_t address, const char* start, const char* end) {
     return address >= address_of(start).value && address < address_of(end).value;
 }
 
+inline bool is_program(uintptr_t pc) {
+    return pc != 0 && pc < arch::USER_END.value;
+}
+
 inline bool is_checked(uintptr_t pc) {
-    return lies_in(pc, checked_text_start, checked_text_end);
+    return is_program(pc) || lies_in(pc, checked_text_start, checked_text_end);
 }
 
 inline bool is_own(uintptr_t pc) {
-    return lies_in(pc, own_text_start, checked_text_end);
+    return is_program(pc) || lies_in(pc, own_text_start, checked_text_end);
 }
 
 inline bool is_service(uintptr_t pc) {

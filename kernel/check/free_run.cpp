@@ -46,22 +46,6 @@ void require_room_in_ring() {
     stop_kernel(StopKind::stopped, "the run is too long to check");
 }
 
-// The wait keeps the thread's tokens, so to the code under test it is just a preemption.
-void keep_pace_with_drain() {
-    const ktr::Ring& ring = *arch::local()->ring;
-    uintptr_t& last_look = looked_at[number(current_cpu())];
-    if (ring.finished - last_look < EVENTS_BETWEEN_LOOKS || !may_block() ||
-        current_thread().channel != nullptr)
-        return;
-    last_look = ring.finished;
-    if (unsent_events() < ring.capacity() / 2)
-        return;
-    while (unsent_events() > ring.capacity() / 4 && drain_output() != TraceOutput::none) {
-        sleep_prepare(&last_look);
-        sleep_commit_bare("trace", milliseconds(5));
-    }
-}
-
 bool waits_in_vain(const Notes& notes) {
     return notes.waiting_rounds >= ROUNDS_TO_BE_STUCK &&
            notes.seen_progress == progress.load(relaxed);
@@ -96,6 +80,22 @@ void count_round(Notes& notes) {
 
 } // namespace
 
+// The wait keeps the thread's tokens, so to the code under test it is just a preemption.
+void keep_pace_with_drain() {
+    const ktr::Ring& ring = *arch::local()->ring;
+    uintptr_t& last_look = looked_at[number(current_cpu())];
+    if (ring.finished - last_look < EVENTS_BETWEEN_LOOKS || !may_block() ||
+        current_thread().channel != nullptr)
+        return;
+    last_look = ring.finished;
+    if (unsent_events() < ring.capacity() / 2)
+        return;
+    while (unsent_events() > ring.capacity() / 4 && drain_output() != TraceOutput::none) {
+        sleep_prepare(&last_look);
+        sleep_commit_bare("trace", milliseconds(5));
+    }
+}
+
 void reach_freely(const Intent& intent) {
     Notes& notes = my_notes();
     keep_pace_with_drain();
@@ -105,7 +105,7 @@ void reach_freely(const Intent& intent) {
     }
     if (!may_block())
         require_room_in_ring();
-    if (own_steps.fetch_add(1, relaxed) == MOST_OWN_STEPS) {
+    if (!intent.stack && own_steps.fetch_add(1, relaxed) == MOST_OWN_STEPS) {
         KTR_LOG(check_limit, "The run is too long to check: it was stopped after 5,000,000 steps.");
         stop_kernel(StopKind::stopped, "the run is too long to check");
     }

@@ -5,15 +5,21 @@
 namespace check {
 namespace {
 
+// A program's stack can be very large, and then a hash of it costs more than it could save.
+constexpr size_t MOST_HASHED = 16 * KIB;
+
 // Whether doing it again changes nothing but the memory that a Visit watches.
 bool can_repeat(const Intent& intent) {
+    if (intent.stack_end - intent.stack > MOST_HASHED)
+        return false;
     switch (intent.point) {
     case SwitchPoint::read:
     case SwitchPoint::write:
     case SwitchPoint::atomic:
     case SwitchPoint::traced:
-        // A process's memory cannot be watched from another CPU.
-        return is_scalar(intent.bytes) && address_of(intent.object) >= arch::USER_END;
+        // Only the checked process's memory can be watched from another CPU.
+        return is_scalar(intent.bytes) &&
+               (intent.stack || address_of(intent.object) >= arch::USER_END);
     case SwitchPoint::wakeup:
     case SwitchPoint::join:
     case SwitchPoint::await_ipi:
@@ -29,10 +35,19 @@ bool takes(SwitchPoint point) {
     return point >= SwitchPoint::take_spinlock && point <= SwitchPoint::try_lock;
 }
 
-uint32_t hash_stack(const Frame* frame, VirtAddr top) {
+uint32_t hash_stack(const Intent& intent) {
     uintptr_t hash = 0;
-    for (const auto* word = &frame->return_address; address_of(word) < top; word++)
-        hash = (hash ^ hash >> 15 ^ *word) * 0x9e3779b1;
+    const auto add = [&hash](VirtAddr start, size_t bytes) {
+        for (const uintptr_t word : Span{to_pointer<const uintptr_t>(start), bytes / sizeof hash})
+            hash = (hash ^ hash >> 15 ^ word) * 0x9e3779b1;
+    };
+    const VirtAddr in_kernel = address_of(&intent.frame->return_address);
+    if (!intent.stack)
+        add(in_kernel, current_thread().stack.top - in_kernel);
+    for (VirtAddr at = intent.stack; at < intent.stack_end; at = at.page() + PAGE_BYTES) {
+        const Span<const char> piece = program_bytes(at);
+        add(address_of(piece.data()), min<size_t>(piece.size(), intent.stack_end - at));
+    }
     return static_cast<uint32_t>(hash ^ uint64_t{hash} >> 32) | 1;
 }
 
@@ -67,7 +82,7 @@ bool Loop::arrive(const Intent& intent) {
         if (then.pc != now.pc || then.frame != now.frame || then.object != now.object)
             continue;
         if (now.stack_hash == 0)
-            now.stack_hash = hash_stack(intent.frame, current_thread().stack.top);
+            now.stack_hash = hash_stack(intent);
         is_repeat_ = now.stack_hash == then.stack_hash;
         if (is_repeat_)
             return may_stop_here();

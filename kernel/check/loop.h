@@ -8,6 +8,8 @@
 
 #include "kernel/check/code.h"
 
+struct Process;
+
 namespace check {
 
 // What a thread is about to do.
@@ -16,6 +18,9 @@ struct Intent {
     const void* object;
     size_t bytes;       // of `object`, if its value bears on what the thread does next
     const Frame* frame; // of the function that the code under test has called
+    // In a program: the part of its stack that has its variables.
+    VirtAddr stack{};
+    VirtAddr stack_end{};
 };
 
 class Loop {
@@ -65,8 +70,19 @@ private:
     Visit visits_[LONGEST];
 };
 
+// The process that is being checked, if any. There is only one at a time.
+inline Process* checked_process;
+// The kernel's view of that one's memory, from any CPU, up to the end of the page. It may be empty.
+Span<const char> program_bytes(VirtAddr address);
+
 // The value of up to eight bytes, with its sign extended.
 inline uint64_t value_at(const void* address, size_t bytes) {
+    if (address_of(address) < arch::USER_END && checked_process != nullptr && bytes != 0) {
+        const Span<const char> view = program_bytes(address_of(address));
+        if (view.size() < bytes)
+            return 0;
+        address = view.data();
+    }
     switch (bytes) {
     case sizeof(int8_t):
         return *static_cast<const volatile int8_t*>(address);

@@ -1,6 +1,8 @@
 // The compiler reads this before each checked file, in C or in C++.
 #pragma once
 
+// A program's C library checks these for itself.
+#ifndef DARTER_PROGRAM
 // The file's calls of these functions, the compiler's own among them, go to ranges.cpp.
 __asm__(".set memcpy, checked_memcpy\n"
         ".set memmove, checked_memmove\n"
@@ -20,6 +22,7 @@ __asm__(".set memcpy, checked_memcpy\n"
 #pragma redefine_extname memcmp checked_memcmp
 #pragma redefine_extname strlen checked_strlen
 #pragma redefine_extname strcmp checked_strcmp
+#endif
 
 // The compiler instruments every atomic builtin but these two, so they are made of others.
 #define CHECKED_FETCH_BEST(address, operand, order, beats)                                         \
@@ -42,7 +45,7 @@ __asm__(
     ".irp name, lock, xchg, xchgb, xchgw, xchgl, xchgq\n"
     ".macro \\name operands:vararg\n"
     ".error \"the checker cannot see an atomic instruction in inline assembly, and would report "
-    "false races. Use Atomic<T>, or a builtin such as __atomic_exchange_n() or "
+    "false races. Use Atomic<T>, <stdatomic.h> or a builtin such as __atomic_exchange_n() or "
     "__sync_lock_test_and_set(); or run with --unchecked\"\n"
     ".endm\n"
     ".endr\n");

@@ -17,8 +17,6 @@ using namespace check;
 
 namespace {
 
-bool has_failed;
-
 const char* how_stuck(const Thread& thread, const Notes& notes) {
     if (thread.state == Thread::State::sleeping && thread.wake_time == NEVER)
         return "sleeps";

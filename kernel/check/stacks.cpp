@@ -57,6 +57,7 @@ bool check_hooks::furnish_stack(KernelStack& stack) {
     notes.thread = nullptr;
     notes.actor = nullptr;
     notes.awaits_turn = false;
+    notes.program_pc = 0;
     notes.shared_from = address_of(&notes).value;
     notes.point = SwitchPoint::resume;
     notes.waiting_rounds = 0;

@@ -25,6 +25,7 @@ struct alignas(16) Notes {
     explore::Actor* actor; // null unless the explorer runs it
     bool awaits_turn;
     int faultless_guards; // see kernel/base/faultless.h
+    uintptr_t program_pc; // of its last report, if it is a thread of the checked process
 
     // Other threads may know of the stack's variables from this address up.
     uintptr_t shared_from;

@@ -36,7 +36,9 @@ size_t bytes_that_matter(SwitchPoint point) {
 bool check_hooks::switch_point(SwitchPoint point, const void* object, const void* frame) {
     if (!is_watching())
         return explore::is_on;
-    explore::note_written_value();
+    // A program's write may be waiting for this very page fault.
+    if (address_of(explore::unfinished_write) >= arch::USER_END)
+        explore::note_written_value();
     Notes& notes = my_notes();
     const bool continues_join = point == SwitchPoint::sleep && notes.point == SwitchPoint::join;
     const Frame* called = called_by_test(point, static_cast<const Frame*>(frame));

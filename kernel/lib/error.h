@@ -36,6 +36,7 @@ enum class [[nodiscard]] Error : uint8_t {
     no_child,
     broken_pipe,
     interrupted,
+    timed_out,
 };
 // clang-format on
 
@@ -69,6 +70,7 @@ constexpr const char* error_text(Error error) {
     case Error::no_child:           return "no child to wait for";
     case Error::broken_pipe:        return "nobody reads the pipe";
     case Error::interrupted:        return "interrupted";
+    case Error::timed_out:          return "the time is up";
         // clang-format on
     }
     return "unknown error";

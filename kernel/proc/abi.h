@@ -35,7 +35,8 @@ enum {
     SYS_getcwd,
     SYS_ignore_interrupt,
     SYS_error_text,
-    SYS_LIMIT = 64, // every number is below this
+    // Your own go here, below 64. The calls for threads are in thread_abi.h.
+    SYS_LIMIT = 128, // every number is below this
 };
 
 // For open(). These are the bits of OpenMode, in kernel/fs/vfs.h.

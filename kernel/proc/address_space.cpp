@@ -26,7 +26,10 @@ const Region* AddressSpace::region_of(VirtAddr address) const {
     }
     if (heap.contains(address))
         return &heap;
-    return USER_STACK.contains(address) ? &USER_STACK : nullptr;
+    const size_t thread = (arch::USER_END - address - 1) / USER_STACK_SLOT_BYTES;
+    if (thread < MAX_USER_THREADS && has_stack[thread] && user_stack(thread).contains(address))
+        return &USER_STACK;
+    return has_shadow && address - HEAP_LIMIT < arch::USER_END.value / 8 ? &USER_STACK : nullptr;
 }
 
 Error address_space_create(AddressSpace& space) {
@@ -40,7 +43,7 @@ Error address_space_fork(AddressSpace& parent, AddressSpace& child) {
     for (const Region& segment : parent.segments)
         write_protect(parent, segment);
     write_protect(parent, parent.heap);
-    write_protect(parent, USER_STACK);
+    write_protect(parent, {HEAP_LIMIT, arch::USER_END, USER_STACK.access});
     return pmap_copy(*child.pmap, *parent.pmap) ? Error::none : Error::no_memory;
 }
 

@@ -2,13 +2,14 @@
 // less than the regions do, since a page can be missing or shared with a relative; a page fault
 // then makes up the difference (memory.cpp).
 //
-// A process has one thread, and no other changes its address space. So nothing here has a lock,
-// and a page that was found stays in place across a call that blocks.
+// Only one of a process's threads is at work in the kernel at a time: see process.h. So nothing here
+// has a lock, and a page that was found stays in place across a call that blocks.
 #pragma once
 
 #include "kernel/lib/error.h"
 #include "kernel/mm/pmap.h"
 #include "kernel/mm/reserve.h"
+#include "kernel/proc/thread_abi.h"
 
 constexpr Access USER_DATA_ACCESS = Access::user | Access::write;
 
@@ -21,11 +22,17 @@ struct Region {
     bool contains(VirtAddr address) const { return address >= start && address.page() < end; }
 };
 
-constexpr size_t USER_STACK_BYTES = 256 * KIB;
-inline constexpr Region USER_STACK{
-    {arch::USER_END.value - USER_STACK_BYTES}, arch::USER_END, USER_DATA_ACCESS};
-// The gap makes a stack that overflows fault, and not run into the heap.
-constexpr VirtAddr HEAP_LIMIT{USER_STACK.start.value - MIB};
+constexpr size_t USER_STACK_BYTES = USER_STACK_SLOT_BYTES - USER_STACK_GUARD_BYTES;
+
+// That of the thread with this number.
+constexpr Region user_stack(size_t thread) {
+    const VirtAddr end{arch::USER_END.value - thread * USER_STACK_SLOT_BYTES};
+    return {{end.value - USER_STACK_BYTES}, end, USER_DATA_ACCESS};
+}
+
+// The first thread's. It also stands for all other memory that is mapped when it is first touched.
+inline constexpr Region USER_STACK = user_stack(0);
+constexpr VirtAddr HEAP_LIMIT{USER_SHADOW_START(arch::USER_END.value)};
 
 struct AddressSpace {
     static constexpr size_t MAX_SEGMENTS = 6;
@@ -33,6 +40,8 @@ struct AddressSpace {
     Pmap* pmap = nullptr;
     Region segments[MAX_SEGMENTS] = {}; // from the program's file
     Region heap;
+    bool has_stack[MAX_USER_THREADS] = {true};
+    bool has_shadow = false; // from HEAP_LIMIT up: see iso/user/lib/check/
 
     // Null if the address is in none.
     const Region* region_of(VirtAddr address) const;

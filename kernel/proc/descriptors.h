@@ -1,4 +1,4 @@
-// A process's open files, by number. Only its own thread uses the table, so it has no lock.
+// A process's open files, by number. The process's lock guards the table.
 #pragma once
 
 #include "kernel/fs/file.h"

@@ -28,6 +28,14 @@ struct TransferPage : Pinned {
     }
 };
 
+// While one thread sleeps in a file, another may close its descriptor.
+struct FileHold : Pinned {
+    [[gnu::always_inline]] explicit FileHold(File& held) : file(held) { file.hold(); }
+    [[gnu::always_inline]] ~FileHold() { file.release(); }
+
+    File& file;
+};
+
 Result<size_t> read_piece(AddressSpace& space, File& file, VirtAddr to, size_t most) {
     const TransferPage page;
     const Span<uint8_t> buffer = TRY(page.up_to(most));
@@ -51,6 +59,7 @@ template <auto MovePiece>
 [[gnu::always_inline]] inline CallResult transfer(Process& process, const CallArguments& arguments,
                                                   size_t enough) {
     File& file = *TRY(process.descriptors.get(arguments.integer(0)));
+    const FileHold hold{file};
     const size_t wanted = arguments.size(2);
     size_t done = 0;
     while (done < wanted && !process_killed(process)) {

@@ -38,6 +38,7 @@ Result<int> start_first_process(const Job& job, Span<const char* const> words) {
     }
     Process& process = *TRY(process_create(job));
     const Error error = program_load(process.program, words[0], arguments);
+    CHECK_HOOK(program_loaded);
     if (error != Error::none) {
         process_discard(process);
         return error;
@@ -85,6 +86,7 @@ bool keep_one_step(Job& job) {
 
 void process_init() {
     process_zone_init();
+    user_thread_init();
     pipe_init();
     system_calls_init();
 }

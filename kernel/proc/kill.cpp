@@ -1,4 +1,4 @@
-// Killing a process: mark it, and bring it to where it looks at the mark. A sleeping process is
+// Killing a thread: mark it, and bring it to where it looks at the mark. A sleeping thread is
 // woken, and one that runs in user mode is interrupted.
 
 #include "arch/entry.h"
@@ -10,11 +10,25 @@ namespace {
 
 // The killer stores the mark and loads the channel; the sleeper stores the channel and loads the
 // mark. All four are seq_cst, so at least one side sees what the other stored.
-void mark(Process& process, int status) {
-    if (!process_killed(process))
-        process.killed_with.store(status, seq_cst);
-    if (const void* channel = process.channel.load(seq_cst))
-        wakeup(channel);
+// Returns the CPUs of the threads that it has marked.
+uint32_t mark_other_threads(Process& process) {
+    uint32_t cpus = 0;
+    for (UserThread& user : process.threads) {
+        if (user.has_ended || user.thread == &current_thread())
+            continue;
+        user.is_killed.store(true, seq_cst);
+        if (const void* channel = user.channel.load(seq_cst))
+            wakeup_thread(channel, *user.thread);
+        cpus |= cpu_bit(user.thread->cpu);
+    }
+    return cpus;
+}
+
+// The interrupt is all that is wanted: its return to user mode looks at the mark.
+void interrupt(uint32_t cpus) {
+    if (cpus != 0)
+        ipi_call(
+            cpus, [](void*) {}, nullptr);
 }
 
 } // namespace
@@ -29,17 +43,20 @@ size_t process_kill_if(bool (*chosen)(const Process&, const void*), const void* 
             if (!chosen(process, argument))
                 continue;
             count++;
-            if (!process.exited) {
-                mark(process, status);
-                cpus |= cpu_bit(process.thread->cpu);
-            }
+            if (!process.is_ending)
+                process.status = status;
+            process.is_ending = process.was_killed = true;
+            cpus |= mark_other_threads(process);
+            if (current_thread().process == &process)
+                current_user_thread().is_killed.store(true, seq_cst);
         }
     }
-    // The interrupt is all that is wanted: its return to user mode looks at the mark.
-    if (cpus != 0)
-        ipi_call(
-            cpus, [](void*) {}, nullptr);
+    interrupt(cpus);
     return count;
+}
+
+void process_kill_other_threads(Process& process) {
+    interrupt(mark_other_threads(process));
 }
 
 Error process_sleep(const void* channel, const char* reason, Duration timeout) {
@@ -49,20 +66,25 @@ Error process_sleep(const void* channel, const char* reason, Duration timeout) {
 
 Error process_sleep_commit(const void* channel, const char* reason, Duration timeout) {
     Process& process = current_process();
-    process.channel.store(channel, seq_cst); // see mark()
+    UserThread& self = current_user_thread();
+    arch::TrapFrame* frame = process.frame;
+    process_unlock(process);
+    self.channel.store(channel, seq_cst); // see mark_other_threads()
     if (process_killed(process))
         sleep_cancel();
     else
         sleep_commit(reason, timeout);
-    process.channel.store(nullptr, relaxed); // if a killer misses this, it only wakes others early
+    self.channel.store(nullptr, relaxed); // if a killer misses this, it only wakes this one early
+    process_lock(process, frame);
     return process_killed(process) ? Error::interrupted : Error::none;
 }
 
 // Interrupts are off, so the interrupt of a kill that comes just too late waits for user mode.
 void user_return() {
-    const int status = current_process().killed_with.load(seq_cst); // see mark()
-    if (status != 0) {
+    if (process_killed(current_process())) {
         arch::interrupts_enable();
-        process_exit(status);
+        process_lock(current_process(), nullptr);
+        user_thread_exit();
     }
+    arch::user_state_load(current_user_thread().state);
 }

@@ -2,7 +2,6 @@
 
 #include "kernel/proc/process.h"
 
-#include "arch/entry.h"
 #include "kernel/mm/zone.h"
 #include "kernel/proc/job.h"
 #include "kernel/sched/scheduler.h"
@@ -16,21 +15,13 @@ namespace {
 Zone process_zone;
 Atomic<uint32_t> pids_given;
 
-void process_main(void* argument) {
-    Process& process = *static_cast<Process*>(argument);
-    pmap_activate(*process.program.space.pmap);
-    (void)arch::interrupts_disable();
-    user_return();
-    arch::enter_user(process.program.start);
-}
-
 void give_back_resources(Process& process) {
     process.descriptors.close_all();
     program_unload(process.program);
 }
 
 // Makes the process a zombie, and tells whoever must reap it and its children.
-void announce_exit(Process& process, int status) {
+void announce_exit(Process& process) {
     TokenGuard guard{process_token};
     bool keeper_has_work = process.parent == nullptr;
     for (Process& other : all_processes) {
@@ -39,12 +30,33 @@ void announce_exit(Process& process, int status) {
             keeper_has_work = true;
         }
     }
-    process.status = status;
-    process.exited = true;
+    process.is_ending = process.exited = true;
     if (process.parent != nullptr)
         wakeup(process.parent);
     if (keeper_has_work)
         job_wake_keepers();
+}
+
+// Of two threads that get here at once, the first kills the second.
+Error become_only_thread(Process& process) {
+    TokenGuard guard{process_token};
+    if (process_killed(process))
+        return Error::interrupted;
+    process_kill_other_threads(process);
+    // All must have ended before any is freed, since one may be waiting to join another.
+    for (UserThread* live = process.threads.front(); live != nullptr;) {
+        if (live->has_ended || live == &current_user_thread()) {
+            live = live->link.next;
+        } else {
+            TRY(process_sleep(live, "exec"));
+            live = process.threads.front();
+        }
+    }
+    process.threads.remove(current_user_thread());
+    process.threads.push_back(current_user_thread());
+    while (process.threads.front() != &current_user_thread())
+        user_thread_reap(process, *process.threads.front());
+    return Error::none;
 }
 
 } // namespace
@@ -71,25 +83,30 @@ void process_discard(Process& process) {
 }
 
 Result<int> process_start(Process& process, const char* name, Process* parent) {
-    // A thread never moves, so processes are dealt out to the CPUs in turn.
-    const CpuId cpu{static_cast<uint32_t>(process.pid) % cpu_count()};
-    process.thread = thread_create(name, process_main, &process, {.cpu = cpu});
-    if (process.thread == nullptr) {
+    UserThread* thread =
+        user_thread_create(process, parent != nullptr ? current_user_thread().number : 0, name);
+    if (thread == nullptr) {
         process_discard(process);
         return Error::no_memory;
     }
-    process.thread->process = &process;
+    thread->start = process.program.start;
+    if (parent != nullptr)
+        thread->state = put_away_user_state();
 
     TokenGuard guard{process_token};
     if (parent != nullptr) {
         process.parent = parent;
         process.ignores_interrupt = parent->ignores_interrupt;
-        // A kill that came during the fork takes the child too. The token orders both accesses.
-        process.killed_with.store(parent->killed_with.load(relaxed), relaxed);
+    }
+    // A kill that came during the fork takes the child too. The token orders the store.
+    if (parent != nullptr && parent->was_killed) {
+        process.is_ending = process.was_killed = true;
+        process.status = parent->status;
+        thread->is_killed.store(true, relaxed);
     }
     all_processes.push_back(process);
     const int pid = process.pid;
-    thread_start(*process.thread);
+    user_thread_start(*thread);
     return pid;
 }
 
@@ -111,9 +128,17 @@ Result<int> process_fork(Process& parent) {
 Error process_exec(Process& process, const char* path, const ArgumentList& arguments) {
     Program program;
     TRY(program_load(program, path, arguments));
+    if (const Error error = become_only_thread(process); error != Error::none) {
+        program_unload(program);
+        return error;
+    }
+    CHECK_HOOK(program_ends);
     pmap_activate(*program.space.pmap);
     program_unload(process.program);
     process.program = program;
+    current_user_thread().number = 0;
+    current_user_thread().has_joiner = false;
+    put_away_user_state() = {};
     arch::set_user_context(*process.frame, program.start);
     thread_rename(base_name(path));
     return Error::none;
@@ -121,10 +146,21 @@ Error process_exec(Process& process, const char* path, const ArgumentList& argum
 
 void process_exit(int status) {
     Process& process = current_process();
-    pmap_activate(kernel_pmap());
+    {
+        TokenGuard guard{process_token};
+        if (!process_killed(process)) {
+            process.is_ending = true;
+            process.status = status;
+            process_kill_other_threads(process);
+        }
+    }
+    user_thread_exit();
+}
+
+void process_become_zombie(Process& process) {
+    CHECK_HOOK(program_ends);
     give_back_resources(process);
-    announce_exit(process, status);
-    thread_exit();
+    announce_exit(process);
 }
 
 Result<Ended> process_wait(Process& parent) {
@@ -143,10 +179,11 @@ Result<Ended> process_wait(Process& parent) {
 }
 
 Ended process_reap(Process& zombie) {
-    // It leaves the list before anything blocks, so nobody can find it without its thread.
+    // It leaves the list before anything blocks, so nobody can find it without its threads.
     all_processes.remove(zombie);
     const Ended ended{zombie.pid, zombie.status};
-    thread_join(*zombie.thread);
+    while (UserThread* thread = zombie.threads.front())
+        user_thread_reap(zombie, *thread);
     zfree(process_zone, &zombie);
     return ended;
 }

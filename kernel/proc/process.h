@@ -1,14 +1,17 @@
-// A process is one kernel thread, with a program and open files. It ends in two steps. It gives
-// back its own memory and files in process_exit(), and stays as a zombie; then its parent, or for
-// an orphan the keeper of its job (job.cpp), frees its thread in process_reap().
+// A process is a program and open files, with one or more threads. It ends in two steps. Its last
+// thread gives back its memory and files, and it stays as a zombie; then its parent, or for an
+// orphan the keeper of its job (job.cpp), frees its threads in process_reap().
 //
-// Nobody ends another process directly, since it might be holding a lock. A kill leaves a mark, and
-// the process exits by itself when it is next about to enter user mode.
+// Nobody ends another thread directly, since it might be holding a lock. A kill leaves a mark, and
+// the thread exits by itself when it is next about to enter user mode.
+//
+// The threads run in user mode at once, but take turns in the kernel: a system call or a page fault
+// holds the process's lock throughout, and lets it go only in process_sleep().
 #pragma once
 
 #include "kernel/proc/descriptors.h"
 #include "kernel/proc/program.h"
-#include "kernel/sched/thread.h"
+#include "kernel/proc/user_thread.h"
 
 struct Job;
 
@@ -16,23 +19,26 @@ struct Process : Pinned {
     // Fixed once it has started.
     int pid = 0;
     const Job* job = nullptr;
-    Thread* thread = nullptr;
 
-    // Only the process itself uses these.
+    Mutex lock{"process_lock"}; // guards these
+    bool needs_lock = false;    // it has had a second thread
     Program program;
     Descriptors descriptors;
     char directory[PATH_BYTES] = "/";
-    arch::TrapFrame* frame = nullptr; // its user registers, during a system call
+    List<UserThread, &UserThread::umtx_link> umtx_sleepers;
+    Thread* thread = nullptr;         // the one whose system call is in progress
+    arch::TrapFrame* frame = nullptr; // its user registers
 
     // process_token guards these.
     Process* parent = nullptr; // null for an orphan, and for a job's first process
+    List<UserThread, &UserThread::link> threads; // until they are joined
+    size_t live_threads = 0;
     bool ignores_interrupt = false;
+    bool is_ending = false; // its status is settled
+    bool was_killed = false;
     bool exited = false;
     int status = 0;
     ListLink<Process> link;
-
-    Atomic<int> killed_with;     // the status that it must exit with, or 0
-    Atomic<const void*> channel; // what it sleeps on, if a kill may wake it
 };
 
 extern Token process_token;
@@ -40,6 +46,18 @@ extern List<Process, &Process::link> all_processes;
 
 inline Process& current_process() {
     return *current_thread().process;
+}
+
+inline void process_lock(Process& process, arch::TrapFrame* frame) {
+    if (process.needs_lock)
+        mutex_lock(process.lock);
+    process.thread = &current_thread();
+    process.frame = frame;
+}
+
+inline void process_unlock(Process& process) {
+    if (process.needs_lock)
+        mutex_unlock(process.lock);
 }
 
 void process_zone_init();
@@ -50,11 +68,13 @@ void process_discard(Process& process);
 // Gives it a thread, and returns its pid. If that fails it discards the process.
 Result<int> process_start(Process& process, const char* name, Process* parent);
 
-// Returns the child's pid.
+// These three need the process's lock. The child has only the calling thread. Returns its pid.
 Result<int> process_fork(Process& parent);
-// A failure leaves the process as it was.
+// It ends the other threads. A failure leaves the process as it was.
 Error process_exec(Process& process, const char* path, const ArgumentList& arguments);
 [[noreturn]] void process_exit(int status);
+// For its last thread.
+void process_become_zombie(Process& process);
 
 struct Ended {
     int pid;
@@ -72,10 +92,15 @@ Ended process_reap(Process& zombie);
 size_t process_kill_if(bool (*chosen)(const Process& process, const void* argument),
                        const void* argument, int status);
 
-inline bool process_killed(const Process& process) {
-    return process.killed_with.load(seq_cst) != 0; // pairs with the mark in kill.cpp
+// Marks every thread but the calling one. Call it with process_token held; it may block.
+void process_kill_other_threads(Process& process);
+
+// Whether the calling thread must exit.
+inline bool process_killed(const Process& /*process*/) {
+    return current_user_thread().is_killed.load(seq_cst); // pairs with the mark in kill.cpp
 }
 
-// tsleep() and sleep_commit() for a process: a kill ends the sleep, with Error::interrupted.
+// tsleep() and sleep_commit() for a process: a kill ends the sleep, with Error::interrupted. The
+// process's other threads may change its files and its memory meanwhile.
 Error process_sleep(const void* channel, const char* reason, Duration timeout = FOREVER);
 Error process_sleep_commit(const void* channel, const char* reason, Duration timeout = FOREVER);

@@ -75,11 +75,11 @@ CallResult sys_sbrk(Process& process, const CallArguments& arguments) {
 }
 SYSTEM_CALL(sbrk, SYS_sbrk);
 
-CallResult sys_sleep(Process& process, const CallArguments& arguments) {
+CallResult sys_sleep(Process& /*process*/, const CallArguments& arguments) {
     if (arguments.integer(0) < 0)
         return Error::invalid;
     for (const Deadline deadline{milliseconds(arguments.integer(0))}; !deadline.passed();)
-        TRY(process_sleep(&process.channel, "sleep", deadline.remaining()));
+        TRY(process_sleep(&current_user_thread().channel, "sleep", deadline.remaining()));
     return Error::none;
 }
 SYSTEM_CALL(sleep, SYS_sleep);
@@ -88,6 +88,12 @@ CallResult sys_uptime(Process& /*process*/, const CallArguments& /*arguments*/) 
     return static_cast<intptr_t>(uptime().microseconds / 1000 & INTPTR_MAX);
 }
 SYSTEM_CALL(uptime, SYS_uptime);
+
+CallResult sys_clock(Process& process, const CallArguments& arguments) {
+    const uint64_t now = uptime().microseconds;
+    return copy_out(process.program.space, arguments.address(0), &now, sizeof now);
+}
+SYSTEM_CALL(clock, SYS_clock);
 
 CallResult sys_error_text(Process& process, const CallArguments& arguments) {
     const char* text = error_text(static_cast<Error>(min<size_t>(arguments.size(0), UINT8_MAX)));

@@ -4,6 +4,7 @@
 
 #include "arch/entry.h"
 #include "kernel/base/panic.h"
+#include "kernel/proc/report.h"
 #include "ktr/event.h"
 
 KTR_EVENT(syscall, enter, "NAME=%s ARG1=0x%zx ARG2=0x%zx ARG3=0x%zx", const char*, size_t, size_t,
@@ -22,6 +23,10 @@ CallResult sys_unknown(Process& /*process*/, const CallArguments& /*arguments*/)
 constexpr SystemCall UNKNOWN{sys_unknown, "unknown", 0};
 const SystemCall* table[SYS_LIMIT];
 
+intptr_t for_program(CallResult outcome) {
+    return outcome.ok() ? outcome.value() : -static_cast<int>(outcome.error());
+}
+
 } // namespace
 
 void system_calls_init() {
@@ -37,14 +42,19 @@ intptr_t system_call_dispatch(arch::TrapFrame& frame, uintptr_t number,
                               const uintptr_t (&words)[4]) {
     arch::interrupts_enable();
     Process& process = current_process();
-    process.frame = &frame;
+    if (number == SYS_report) {
+        const intptr_t answer = for_program(program_report(process, {words[0]}));
+        (void)arch::interrupts_disable();
+        return answer;
+    }
     const CallArguments arguments{{words[0], words[1], words[2], words[3]}};
     const bool known = number < SYS_LIMIT && table[number] != nullptr;
     const SystemCall& call = known ? *table[number] : UNKNOWN;
 
     KTR_LOG(syscall_enter, call.name, words[0], words[1], words[2]);
-    const CallResult outcome = call.run(process, arguments);
-    const intptr_t result = outcome.ok() ? outcome.value() : -static_cast<int>(outcome.error());
+    process_lock(process, &frame);
+    const intptr_t result = for_program(call.run(process, arguments));
+    process_unlock(process);
     KTR_LOG(syscall_exit, call.name, result);
 
     (void)arch::interrupts_disable();

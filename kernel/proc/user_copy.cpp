@@ -1,5 +1,6 @@
 #include "kernel/proc/user_copy.h"
 
+#include "kernel/interrupt.h"
 #include "kernel/lib/string.h"
 
 namespace {
@@ -37,6 +38,24 @@ Error copy_in(AddressSpace& space, void* to, VirtAddr from, size_t bytes) {
     return for_each_piece(space, from, bytes, Access::read, [to](Span<char> piece, size_t done) {
         memcpy(static_cast<char*>(to) + done, piece.data(), piece.size());
     });
+}
+
+// A page is freed only after every CPU in its space has answered a shootdown. With interrupts off,
+// this one does not.
+Error peek(const AddressSpace& space, void* to, VirtAddr from, size_t bytes) {
+    if (from >= arch::USER_END || bytes > arch::USER_END - from)
+        return Error::bad_address;
+    const InterruptGuard interrupts_off;
+    for (size_t done = 0; done < bytes;) {
+        const VirtAddr at = from + done;
+        const PhysAddr page = pmap_lookup(*space.pmap, at).page;
+        if (!page)
+            return Error::bad_address;
+        const size_t piece = min(bytes - done, PAGE_BYTES - at.page_offset());
+        memcpy(static_cast<char*>(to) + done, arch::to_virtual(page + at.page_offset()), piece);
+        done += piece;
+    }
+    return Error::none;
 }
 
 Error copy_out(AddressSpace& space, VirtAddr to, const void* from, size_t bytes) {

@@ -8,6 +8,10 @@
 Error copy_in(AddressSpace& space, void* to, VirtAddr from, size_t bytes);
 Error copy_out(AddressSpace& space, VirtAddr to, const void* from, size_t bytes);
 
+// A copy_in() of up to a page that needs no lock, and so fails unless the pages are mapped already.
+// The space must be the active one.
+Error peek(const AddressSpace& space, void* to, VirtAddr from, size_t bytes);
+
 // Copies a string with its terminator, and returns its length. Error::too_large if it does not fit.
 Result<size_t> copy_in_text(AddressSpace& space, Span<char> to, VirtAddr from);
 

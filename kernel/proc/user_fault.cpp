@@ -75,8 +75,20 @@ void print_backtrace(Program& program, const arch::Trap& trap) {
 
 const char* explanation(VirtAddr address, Error error) {
     if (error == Error::no_memory)
-        return ": out of memory";
-    return address >= HEAP_LIMIT && address < USER_STACK.start ? ": stack overflow" : "";
+        return "out of memory";
+    const VirtAddr bottom = user_stack(current_user_thread().number).start;
+    return bottom - address - 1 < USER_STACK_GUARD_BYTES ? "stack overflow" : nullptr;
+}
+
+// While this thread waited for the process's lock, another may have had the same fault.
+Error mend_page_fault(Process& process, const arch::Trap& trap) {
+    AddressSpace& space = process.program.space;
+    if (process.needs_lock && trap.address < arch::USER_END) {
+        const arch::Translation mapped = pmap_lookup(*space.pmap, trap.address);
+        if (mapped.page && allows(mapped.access, trap.access))
+            return Error::none;
+    }
+    return handle_page_fault(space, trap.address, trap.access);
 }
 
 } // namespace
@@ -84,19 +96,23 @@ const char* explanation(VirtAddr address, Error error) {
 void user_trap(const arch::Trap& trap) {
     arch::interrupts_enable();
     Process& process = current_process();
-    const char* name = process.thread->name;
-    if (trap.kind == arch::Trap::Kind::page_fault) {
-        const Error error = handle_page_fault(process.program.space, trap.address, trap.access);
-        if (error == Error::none) {
-            (void)arch::interrupts_disable();
-            return;
-        }
-        kprintf("%s (pid %d): page fault, %s at %p%s\n", name, process.pid,
-                access_name(is_wild_jump(trap) ? Access::execute : trap.access),
-                to_pointer(trap.address), explanation(trap.address, error));
-    } else {
-        kprintf("%s (pid %d): %s\n", name, process.pid, trap.name);
+    process_lock(process, nullptr);
+    const bool is_page_fault = trap.kind == arch::Trap::Kind::page_fault;
+    const Error error = is_page_fault ? mend_page_fault(process, trap) : Error::invalid;
+    if (error == Error::none || process_killed(process)) {
+        process_unlock(process);
+        (void)arch::interrupts_disable();
+        return;
     }
+    const char* name = current_thread().name;
+    const char* why = is_page_fault ? explanation(trap.address, error) : nullptr;
+    if (is_page_fault)
+        kprintf("%s (pid %d): page fault, %s at %p%s%s\n", name, process.pid,
+                access_name(is_wild_jump(trap) ? Access::execute : trap.access),
+                to_pointer(trap.address), why != nullptr ? ": " : "", why != nullptr ? why : "");
+    else
+        kprintf("%s (pid %d): %s\n", name, process.pid, trap.name);
+    CHECK_HOOK(program_faults, trap, why != nullptr ? why : trap.name);
     print_backtrace(process.program, trap);
     process_exit(STATUS_FAULTED);
 }

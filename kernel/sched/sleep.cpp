@@ -38,12 +38,13 @@ Woken leave_channel() {
     return Woken::by_timeout;
 }
 
-[[gnu::always_inline]] inline void wake_sleepers(const void* channel, size_t most) {
+[[gnu::always_inline]] inline void wake_sleepers(const void* channel, size_t most,
+ const Thread* only = nullptr) {
     perturb(SwitchPoint::wakeup, channel);
     SleepQueue& queue = queue_of(channel);
     const SpinGuard guard{queue.lock};
     for (Thread& sleeper : queue.sleepers) {
-        if (sleeper.channel != channel)
+        if (sleeper.channel != channel || (only != nullptr && &sleeper != only))
             continue;
         queue.sleepers.remove(sleeper);
         sleeper.on_channel = false;
@@ -127,4 +128,8 @@ void wakeup(const void* channel) {
 
 void wakeup_one(const void* channel) {
     wake_sleepers(channel, 1);
+}
+
+void wakeup_thread(const void* channel, const Thread& thread) {
+    wake_sleepers(channel, 1, &thread);
 }

@@ -35,6 +35,7 @@ struct Act {
         replay,
         twist,
         disk,
+        ended,
         none,
     };
     // What else can run on the CPU meanwhile: anything, only interrupts, or nothing.

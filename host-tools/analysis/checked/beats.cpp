@@ -13,6 +13,10 @@ constexpr uint64_t HANDLERS = uint64_t{1} << 32;
 constexpr std::string_view LOCAL = "the local ";
 
 const char* lock_verb(const Step& step) {
+    if (step.kind == LockKind::pthread_cond && step.action != Action::contend)
+        return step.action == Action::release ? "signals" : "returns from";
+    if (step.kind == LockKind::sem && step.action == Action::release)
+        return "posts";
     return step.action == Action::contend   ? "waits for"
            : step.action == Action::release ? "releases"
            : step.action == Action::letgo   ? "lets go of"
@@ -86,17 +90,17 @@ void Beats::take(const Step& step, const Act& act, uint64_t actor) {
         set_up_ = std::min(set_up_, all_.size());
     } else if (act.verb == Act::Verb::wakeup) {
         add(Beat::Kind::other, act.address, "wakeup: nobody is asleep");
-    } else if (step.action == Action::wakeup && !all_.empty() &&
-               all_.back().object == step.address && all_.back().text.starts_with("wake")) {
-        Beat& beat = all_.back();
-        beat.woken = beat.text == "wakes" || beat.text == "wakes several" ? 0 : step.other_thread;
-        beat.text = beat.woken != 0 ? "wakes" : "wakes several";
+    } else if (step.action == Action::wakeup) {
+        note_woken(step);
     } else if (step.action == Action::timeout) {
         add(Beat::Kind::other, 0, "its sleep times out");
         all_.back().actor = step.other_thread;
         put_down_to_call();
     } else if (step.action == Action::exit) {
         add(Beat::Kind::block, 0);
+    } else if (act.verb == Act::Verb::alloc && boot_.kernel->is_users(act.address)) {
+        items_[act.address] = fmt::format("block{}", ++blocks_);
+        add(Beat::Kind::other, act.address, "allocates " + items_[act.address]);
     } else if (act.verb == Act::Verb::alloc && !text_field(*step.event, "ZONE").empty() &&
                boot_.kernel->contents().checker->is_own(act.at) &&
                text_field(*step.event, "ZONE") != "thread") {
@@ -108,9 +112,19 @@ void Beats::take(const Step& step, const Act& act, uint64_t actor) {
         add(Beat::Kind::twist, 0, text_field(*step.event, "WHAT"));
     } else if (act.verb == Act::Verb::disk) {
         add(Beat::Kind::other, 0, request_text(*step.event));
-    } else if (act.verb >= Act::Verb::alloc && act.verb <= Act::Verb::failed) {
+    } else if ((act.verb >= Act::Verb::alloc && act.verb <= Act::Verb::failed) || act.verb == Act::Verb::ended) {
         add(Beat::Kind::other, 0); // told only if a finding cites it
     }
+}
+
+// The call has been told already, and after it perhaps the choice of a waiter.
+void Beats::note_woken(const Step& step) {
+    const auto call = std::find_if(all_.rbegin(), all_.rend(),
+                                   [](const Beat& beat) { return beat.kind != Beat::Kind::twist; });
+    if (call == all_.rend() || call->object != step.address || !call->text.starts_with("wake"))
+        return;
+    call->woken = call->text == "wakes" || call->text == "wakes several" ? 0 : step.other_thread;
+    call->text = call->woken != 0 ? "wakes" : "wakes several";
 }
 
 void Beats::note_local(const Act& act) {

@@ -1,6 +1,7 @@
 #include "host-tools/analysis/checked/checks.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace analysis {
 namespace {
@@ -21,7 +22,8 @@ public:
         if (!has_checker_)
             return;
         const Act act = act_of(*step.event);
-        if (act.verb == Act::Verb::limit)
+        if (act.verb == Act::Verb::limit &&
+            std::ranges::count(report().check_notes, text_field(*step.event, "WHAT")) == 0)
             report().check_notes.push_back(text_field(*step.event, "WHAT"));
         if (step.thread() == 0 || tracker().in_blackout())
             return;
@@ -54,6 +56,7 @@ public:
         Report own;
         findings_.all.move_to(own);
         findings_.keys.clear();
+        std::ranges::move(std::exchange(findings_.notes, {}), std::back_inserter(report().remarks));
         if (own.findings.size() > MOST_FINDINGS) {
             own.findings.resize(MOST_FINDINGS);
             report().check_notes.emplace_back(

@@ -13,6 +13,7 @@ constexpr uint64_t PAGE_BYTES = 4096;
 struct CodeFindings {
     Findings all;
     std::set<std::pair<std::string, std::string>> keys; // the text that its keys point to
+    std::vector<std::string> notes;
 };
 
 // One of them. It is told of steps only while the trace has all that it needs.
@@ -34,6 +35,7 @@ protected:
     Moment moment(const trace::Event& event, uint64_t at = 0) const;
     // The first finding of its kind with these subjects and lines is kept.
     void add(Finding finding) const;
+    void note(std::string text) const { findings_.notes.push_back(std::move(text)); }
 
 private:
     Tracker& tracker_;

@@ -73,10 +73,9 @@ private:
         }
     }
 
-    // The kernel gives out only whole pages, stacks, and items of pages that are fresh.
     void begin_life(const Act& act) {
-        forget(act.address, act.address + std::min<uint64_t>(act.bytes, 16 * PAGE_BYTES));
-        if (act.verb == Act::Verb::alloc && act.bytes <= PAGE_BYTES)
+        forget(act.address, act.address + act.bytes);
+        if (act.verb == Act::Verb::alloc)
             block_sizes_[act.address] = act.bytes;
     }
 
@@ -86,26 +85,34 @@ private:
         const auto block = block_sizes_.extract(act.address);
         const uint64_t bytes = block ? block.mapped() : 0;
         const trace::Caller* caller = step.event->caller2;
-        if (bytes < PAGE_BYTES && caller != nullptr &&
-            kernel().contents().checker->is_checked(caller->pc))
-            access(step, act, bytes);
+        if (kernel().is_users(act.address) ||
+            (bytes < PAGE_BYTES && caller != nullptr &&
+             kernel().contents().checker->is_checked(caller->pc)))
+            write_what_was_used(step, act, act.address + bytes);
         forget(act.address, act.address + bytes);
+    }
+
+    // A block may be huge, and only its pages with a history can have a race.
+    void write_what_was_used(const Step& step, const Act& whole, uint64_t end) {
+        for (auto page = pages_.lower_bound(whole.address / PAGE_BYTES);
+             page != pages_.end() && page->first * PAGE_BYTES < end; ++page) {
+            Act part = whole;
+            part.address = std::max(whole.address, page->first * PAGE_BYTES);
+            access(step, part, std::min(end - part.address, PAGE_BYTES - part.address % PAGE_BYTES));
+        }
     }
 
     void forget(uint64_t start, uint64_t end) {
         order_.forget(start, end);
-        for_each_page(start, end, [&](uint64_t from, uint64_t to) {
-            const auto found = pages_.find(from / PAGE_BYTES);
-            if (found == pages_.end())
-                return;
-            auto& [cells, wide] = found->second;
-            cells.erase(cells.lower_bound(from / CELL_BYTES),
-                        cells.upper_bound((to - 1) / CELL_BYTES));
+        auto page = pages_.lower_bound(start / PAGE_BYTES);
+        while (start < end && page != pages_.end() && page->first <= (end - 1) / PAGE_BYTES) {
+            auto& [cells, wide] = page->second;
+            cells.erase(cells.lower_bound(start / CELL_BYTES),
+                        cells.upper_bound((end - 1) / CELL_BYTES));
             std::erase_if(wide,
-                          [&](const Access& one) { return one.start < to && from < one.end; });
-            if (cells.empty() && wide.empty())
-                pages_.erase(found);
-        });
+                          [&](const Access& one) { return one.start < end && start < one.end; });
+            page = cells.empty() && wide.empty() ? pages_.erase(page) : std::next(page);
+        }
     }
 
     HeldLocks locks_held(const Step& step, const Act& act) {
@@ -246,7 +253,7 @@ private:
     }
 
     HappensBefore order_;
-    std::unordered_map<uint64_t, PageHistory> pages_; // by number
+    std::map<uint64_t, PageHistory> pages_; // by number
     std::unordered_map<uint64_t, uint64_t> block_sizes_;
     std::unordered_map<uint32_t, HeldLocks> held_; // by thread, until it next uses a lock
     std::set<std::pair<Callers, uint64_t>> told_;

@@ -24,6 +24,8 @@ Words words_for_undefined(const trace::Event& event) {
     const std::string type = text_field(event, "TYPE");
     const int64_t left = number_field(event, "LEFT");
     const int64_t right = number_field(event, "RIGHT");
+    if (what == "misuse")
+        return {Kind::undefined, type, "does that", "POSIX does not say what happens then."};
     if (what == "index")
         return {Kind::out_of_bounds, fmt::format("the index {} is outside a {}", left, type),
                 fmt::format("uses the index {}", left),
@@ -31,7 +33,7 @@ Words words_for_undefined(const trace::Event& event) {
     if (what == "null" || what == "member")
         return {Kind::undefined, fmt::format("a null pointer is used as a {}", type),
                 "follows a null pointer",
-                "Check the pointer before its use. zalloc() gives null when memory is short.",
+                "Check the pointer before its use. An allocation gives null when memory is short.",
                 true};
     // The compiler fills each new local with a pattern, which for a pointer is one of these.
     if (what == "misaligned" &&
@@ -76,6 +78,24 @@ Words words_for_bounds(const trace::Event& event, const Act& act) {
             "Check the index or the length here against the variable's size.", true};
 }
 
+Words words_for_end(const trace::Event& event, const Act& act) {
+    const std::string how = text_field(event, "HOW");
+    const std::string text = text_field(event, "TEXT");
+    if (how == "exit")
+        return {Kind::failed, fmt::format("the program exits with status {}", *act.value),
+                "ends it", "The console may say why."};
+    if (how == "abort" && text.empty())
+        return {Kind::failed, "the program aborts", "calls abort()", "The console may say why."};
+    if (how == "abort")
+        return {Kind::failed, fmt::format("assert({}) fails", text), "finds it false",
+                "Work back from the values that it has read, to where each was last written."};
+    const auto address = static_cast<uint64_t>(*act.value);
+    const bool is_null = text == "page fault" && address < PAGE_BYTES;
+    return {Kind::failed, "the program crashes: " + (is_null ? "a null pointer is used" : text),
+            text == "page fault" ? fmt::format("uses the address {:#x}", address) : "gets there",
+            "The console has the calls that led there."};
+}
+
 class Faults : public CodeCheck {
 public:
     using CodeCheck::CodeCheck;
@@ -98,6 +118,9 @@ public:
                   "that was given one before returning, or allocate the data.",
                   true},
                  moment(event, act.at));
+        } else if (act.verb == Act::Verb::ended) {
+            if (act.value != 0 || text_field(event, "HOW") != "exit")
+                tell(words_for_end(event, act), moment(event, act.at));
         } else if (act.verb == Act::Verb::failed) {
             const std::string workload = text_field(event, "WORKLOAD");
             // AT is the function's first byte, and not a return address.

@@ -34,8 +34,9 @@ bool is_from_checked_code(const trace::Event& event) {
 // A declared lock is made of other things, and it is those that order: if they are atomics, their
 // memory orders decide. But where the lock's own code is not checked, the trace cannot show them.
 bool is_taken_at_its_word(const Step& step) {
-    return traits_of(step.kind).declared() && step.kind != LockKind::condition &&
-           !is_from_checked_code(*step.event);
+    const ktr::LockTraits& traits = traits_of(step.kind);
+    return traits.declared() && traits.grant != ktr::LockTraits::news &&
+           (traits.of_program() || !is_from_checked_code(*step.event));
 }
 
 // The kernel's RwLock is one of those. If its spinlock counted, that would order one reader after

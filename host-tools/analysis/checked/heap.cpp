@@ -20,6 +20,8 @@ struct Block {
 
     // "an item of the zone nodes"
     std::string name() const {
+        if (allocation.site->type->kernel->is_users(act_of(allocation).address))
+            return trace::HEAP_BLOCK;
         const std::string zone = text_field(allocation, "ZONE");
         return zone.empty() ? "a page" : "an item of the zone " + zone;
     }
@@ -47,6 +49,10 @@ public:
             break;
         case Act::Verb::free:
             free(event, act);
+            break;
+        case Act::Verb::ended:
+            if (text_field(event, "HOW") == "exit" && act.value == 0)
+                note_what_is_kept();
             break;
         case Act::Verb::leak:
             leak(event, act);
@@ -105,7 +111,7 @@ private:
             const std::vector<Frame> frames = frames_of_calls(kernel(), {caller});
             const Frame* own = leading_frame(frames);
             // The compiler makes an __invoke for a lambda that is passed as a plain function.
-            if (own != nullptr && !own->function.ends_with("__invoke") &&
+            if (own != nullptr && is_own_code(own->file) && !own->function.ends_with("__invoke") &&
                 std::ranges::count(sources, own->source()) == 0)
                 sources.push_back(own->source());
         }
@@ -186,6 +192,29 @@ private:
         finding.advice = "Decide who owns it, and let only the owner free it.";
         finding.stops_kernel = true;
         add(std::move(finding));
+    }
+
+    // The system takes it all back, so this is no fault.
+    void note_what_is_kept() const {
+        const Block* first = nullptr;
+        size_t count = 0;
+        uint64_t bytes = 0;
+        for (const auto& [address, block] : blocks_) {
+            if (!kernel().is_users(address))
+                break;
+            if (block.free)
+                continue;
+            count++;
+            bytes += block.bytes;
+            if (first == nullptr || block.allocation.timestamp < first->allocation.timestamp)
+                first = &block;
+        }
+        if (first != nullptr)
+            note(fmt::format("At the program's exit, {} in {} {} still allocated, {}at {}.",
+                             trace::bytes_text(bytes),
+                             count == 1 ? "1 block" : fmt::format("{} blocks", count),
+                             bytes == 1 ? "was" : "were", count == 1 ? "" : "the first ",
+                             moment(first->allocation, act_of(first->allocation).at).source));
     }
 
     void leak(const trace::Event& event, const Act& act) {

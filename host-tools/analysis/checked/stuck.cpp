@@ -85,6 +85,7 @@ struct Activity {
     std::optional<trace::Event> sleep; // its last check_sleep
     std::string_view reason;           // of its last sleep of any kind
     uint64_t channel = 0;
+    bool is_programs = false;
     Recent reads;
     Recent writes;
     Reads in_detail;
@@ -104,6 +105,8 @@ public:
     void on_step(const Step& step, const Act& act) override {
         if (act.verb == Act::Verb::stuck)
             return note_stuck(*step.event);
+        is_cut_ = is_cut_ || (act.verb == Act::Verb::limit &&
+                              text_field(*step.event, "WHAT").starts_with("Only the program's"));
         if (step.action == Action::join)
             threads_.erase(step.other_thread);
         const bool is_traced = step.action == Action::read || step.action == Action::write;
@@ -114,6 +117,7 @@ public:
 
         Activity& thread = threads_[step.thread()];
         thread.last = *step.event;
+        thread.is_programs |= step.event->caller1 != nullptr && kernel().is_in_program(step.event->caller1->pc);
         if (act.is_access() || is_traced) {
             const Touch touch{is_traced ? step.address : act.address, step.time()};
             const bool writes = is_traced ? step.action == Action::write : act.writes();
@@ -157,8 +161,10 @@ public:
             names.push_back(one.name);
             finding.lines.insert(finding.lines.end(), one.lines.begin(), one.lines.end());
         }
+        // Of a program's thread the report has only the kernel's frames, which tell nothing.
         for (const Stack& stack : crash != nullptr ? crash->stacks() : std::vector<Stack>{}) {
-            if (std::ranges::count(names, stack.thread) != 0 && finding.stacks.size() < MOST_NAMED)
+            const auto stuck = std::ranges::find(stuck_, stack.thread, &Stuck::name);
+            if (stuck != stuck_.end() && !stuck->is_programs && finding.stacks.size() < MOST_NAMED)
                 finding.stacks.push_back(stack);
         }
         conclude(finding, names);
@@ -174,6 +180,7 @@ private:
         std::vector<Finding::Line> lines{};
         uint32_t waits_for = 0; // the thread that holds its lock
         bool is_joining = false;
+        bool is_programs = false;
         bool missed_wakeup = false;
         bool loops = false;
         bool loops_unseen = false; // its loop logs no read, so its last event may be from before
@@ -230,17 +237,22 @@ private:
     void explain_sleep(Stuck& stuck, const Activity& thread) const {
         const bool is_placed = thread.sleep && act_of(*thread.sleep).address == thread.channel;
         const trace::Event& event = is_placed ? *thread.sleep : *thread.last;
-        stuck.is_joining = thread.reason == "join";
-        stuck.lines = {{stuck.is_joining ? "waits for a thread to end"
-                                         : fmt::format("sleeps for good (\"{}\")", thread.reason),
-                        moment(event, act_of(event).at)}};
+        std::string what = stuck.is_joining ? "waits for a thread to end"
+                                            : fmt::format("sleeps for good (\"{}\")", thread.reason);
+        for (const Waiting& waiting : tracker().locks().waits()) {
+            if (waiting.wait.began.thread->id == stuck.id &&
+                traits_of(waiting.wait.lock.kind).of_program())
+                what = "waits for good on " + describe(waiting.wait.lock);
+        }
+        stuck.lines = {{what, moment(event, act_of(event).at)}};
         if (const Wakeup* wakeup = lost_wakeup(stuck.id, thread)) {
             // A sleep is logged as it is asked for, so a later wakeup may still find nobody there.
             stuck.missed_wakeup =
                 wakeup->woken.empty() || wakeup->event.timestamp < event.timestamp;
             stuck.lines.push_back(
                 {stuck.missed_wakeup
-                     ? fmt::format("had called wakeup too early: {} was not asleep yet", stuck.name)
+                     ? fmt::format("had {} too early: {} was not asleep yet",
+                                   stuck.is_programs ? "signalled" : "called wakeup", stuck.name)
                      : "made the last wakeup there, and it woke only another thread",
                  moment(wakeup->event, act_of(wakeup->event).at)});
         }
@@ -255,6 +267,12 @@ private:
         const Activity& thread = found->second;
         const std::string how = text_field(event, "HOW");
         Stuck& stuck = stuck_.emplace_back(Stuck{id, thread.last->thread->name});
+        stuck.is_joining = how == "sleeps" && (thread.reason == "join" || thread.reason == "job");
+        stuck.is_programs = thread.is_programs;
+        if (is_cut_) {
+            stuck.lines = {{"sleeps for good, after the checks have ended", moment(*thread.last)}};
+            return;
+        }
         if (how != "starves" && explain_lock_wait(stuck))
             return;
         stuck.loops = how == "loops";
@@ -317,9 +335,11 @@ private:
             finding.summary = fmt::format("a lost wakeup: {} fell asleep after it, and nothing can "
                                           "wake {}",
                                           late->name, listed(names));
-            finding.advice = "Test the condition and go to sleep under the lock that the waker "
-                             "holds as it changes the condition: ssleep() and mtxsleep() let the "
-                             "lock go only once the thread is asleep.";
+            finding.advice = fmt::format(
+                "{}Test the condition and go to sleep under the lock that the waker holds as it "
+                "changes the condition: {} the lock go only once the thread is asleep.",
+                late->is_programs ? "A signal that finds no waiter is forgotten. " : "",
+                late->is_programs ? "pthread_cond_wait() lets" : "ssleep() and mtxsleep() let");
         } else if (std::ranges::any_of(stuck_, &Stuck::loops)) {
             finding.summary = fmt::format("a hang: {} can never go on", listed(names));
             finding.advice = "No thread that can still run will change what the loop waits for.";
@@ -335,6 +355,7 @@ private:
     std::unordered_map<uint64_t, Wakeup> wakeups_; // by channel
     std::vector<Stuck> stuck_;
     uint64_t noticed_ = 0;
+    bool is_cut_ = false; // a program has stopped reporting, so what is known of it is stale
 };
 
 } // namespace

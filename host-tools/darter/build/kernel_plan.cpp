@@ -1,12 +1,13 @@
 #include "host-tools/darter/build/kernel_plan.h"
 
+#include "host-tools/darter/build/hints.h"
 #include "host-tools/darter/build/ninja_file.h"
+#include "host-tools/darter/build/program_links.h"
 #include "host-tools/darter/build/user_choices.h"
 #include "host-tools/darter/build/workshop.h"
 #include "host-tools/darter/machine/build.h"
 #include "host-tools/darter/system/files.h"
 #include "host-tools/darter/system/tool.h"
-#include "host-tools/trace/elf_file.h"
 #include "host-tools/trace/escape.h"
 
 #include <algorithm>
@@ -24,6 +25,7 @@ struct Source {
     std::string path; // from the top of the tree; for a --with file, as the user gave it
     Origin origin = Origin::tree;
     bool is_user_code = false;
+    bool is_in_own_program = false; // which is traced, and whose symbols go with the kernel's
     bool is_checked = false;
     std::string object{};
 
@@ -48,15 +50,6 @@ std::string plain_name(const std::string& path) {
     return name;
 }
 
-// The compiler says only that it did not find the file, and quotes the line.
-std::string hint_for(const std::string& messages) {
-    const size_t missing = messages.find("' file not found");
-    if (missing == std::string::npos || messages.find("#include <", missing) == std::string::npos)
-        return "";
-    return "\nThere is no standard library here, but for the compiler's own headers, such as "
-           "<stdint.h>. See docs/labs/cpp.md.";
-}
-
 // `SpinGuard{lock};` must not build, but `*p++;` must. Clang has one flag for both warnings, so
 // only their words tell them apart.
 void refuse_dropped_guards(const std::string& warnings) {
@@ -65,14 +58,6 @@ void refuse_dropped_guards(const std::string& warnings) {
             "it does not compile: a guard with no name is dropped at once. Name it, as "
             "in `SpinGuard guard{lock};`\n" +
             first_messages(warnings)};
-}
-
-bool defines_main(const std::string& object) {
-    const trace::ElfFile file{object};
-    const std::vector<trace::ElfFile::Symbol> symbols = file.symbols();
-    return std::any_of(symbols.begin(), symbols.end(), [](const trace::ElfFile::Symbol& symbol) {
-        return symbol.name == "main" && symbol.global && symbol.section != 0;
-    });
 }
 
 class KernelPlan {
@@ -113,13 +98,12 @@ private:
         std::vector<Source> c_files;
         for (const std::string& path : with_) {
             if (path.ends_with(".c"))
-                c_files.push_back(compiled({path, Origin::with, true}));
+                c_files.push_back(compiled({path, Origin::with, true, true}));
         }
         if (!c_files.empty())
             ninja_.run();
         for (const Source& file : c_files)
-            (defines_main(workshop_.path() + "/" + file.object) ? mains_ : helpers_)
-                .push_back(file);
+            (has_main(file) ? mains_ : helpers_).push_back(file);
         if (mains_.empty())
             helpers_.clear();
         for (const std::string& path : with_) {
@@ -150,44 +134,61 @@ private:
         for (const auto& [path, origin] : overlay) {
             if (path.ends_with(".cpp"))
                 kernel_.push_back(compiled({path, origin}));
-            else if (path.ends_with(".c"))
-                mains_.push_back(compiled({path, origin, true}));
         }
+        plan_labs_programs(overlay);
+    }
+
+    // A student's C file with no main is a part of the harness's programs.
+    void plan_labs_programs(const std::map<std::string, Origin>& overlay) {
+        const auto is_c = [](const auto& file) { return file.first.ends_with(".c"); };
+        const bool has_students = std::ranges::any_of(overlay, [&](const auto& file) {
+            return is_c(file) && file.second == Origin::student;
+        });
+        std::vector<Source> files;
+        for (const auto& [path, origin] : overlay) {
+            if (path.ends_with(".c"))
+                files.push_back(compiled({path, origin, true, has_students}));
+        }
+        if (has_students)
+            ninja_.run();
+        for (const Source& file : files)
+            (!has_students || has_main(file) ? mains_ : helpers_).push_back(file);
+    }
+
+    bool has_main(const Source& file) const {
+        return defines_main(workshop_.path() + "/" + file.object);
     }
 
     void plan_programs() {
+        ProgramLinks links{recipe_, library_, ninja_};
         for (const Source& main : mains_) {
             const std::string name = std::filesystem::path{main.path}.stem();
             const std::string file = fmt::format("program-{}", products_.programs.size());
             if (!products_.programs.emplace(name, out_ + "/" + file).second)
                 throw std::runtime_error{"two files would both make the program /bin/" +
                                          trace::terminal_text(name) + ": rename one"};
-            Arguments objects{main.object};
-            if (main.origin == Origin::with) {
+            if (main.origin == Origin::with)
                 products_.with_programs.push_back(name);
-                for (const Source& helper : helpers_)
+            Arguments objects{main.object};
+            for (const Source& helper : helpers_) {
+                if ((helper.origin == Origin::with) == (main.origin == Origin::with))
                     objects.push_back(helper.object);
             }
-            objects += library_;
-            const std::string whole = "out/" + file + ".elf";
-            Arguments link = recipe_.all("user_link");
-            link += {"-o", whole};
-            ninja_.add({"link", whole, objects, link += objects});
-            // The kernel needs only the symbols and the line table, to say where a program faulted.
-            ninja_.add({"link",
-                        "out/" + file,
-                        {whole},
-                        {recipe_.one("objcopy"), "--strip-debug", "--keep-section=.debug_line",
-                         whole, "out/" + file}});
+            if (main.is_in_own_program)
+                links.add_own(file, objects, main.is_checked);
+            else
+                links.add_plain(file, objects);
+            products_.is_checked = products_.is_checked || main.is_checked;
         }
+        programs_for_kernel_ = links.objects_for_kernel();
     }
 
     void plan_kernel() {
         std::stable_sort(kernel_.begin(), kernel_.end(), [](const Source& a, const Source& b) {
             return std::pair{a.is_checked, a.origin} < std::pair{b.is_checked, b.origin};
         });
-        products_.is_checked = kernel_.back().is_checked || request_.needs_checker;
-        Arguments objects;
+        products_.is_checked |= kernel_.back().is_checked || request_.needs_checker;
+        Arguments objects = programs_for_kernel_;
         for (const std::string& object : recipe_.all("assembled"))
             objects.push_back("main/" + object);
         for (const std::string& object : recipe_.all("check_objects")) {
@@ -208,7 +209,7 @@ private:
     // Gives the source its object: the main build's, or one that a new step makes.
     Source compiled(Source source) {
         const bool is_named = source.origin >= Origin::harness || checked_.contains(source.path);
-        source.is_checked = is_named && !source.is_user_code && !request_.unchecked;
+        source.is_checked = (source.is_user_code ? source.is_in_own_program : is_named) && !request_.unchecked;
         if (source.origin == Origin::tree && !source.is_checked && !changes_headers_) {
             source.object = "main/" + source.path + ".o";
             return source;
@@ -263,7 +264,11 @@ private:
             command.emplace_back("-Wno-error=unused-value"); // see refuse_dropped_guards()
         if (source.is_checked)
             command += recipe_.all("checked_flags");
+        if (source.is_in_own_program)
+            command += recipe_.all("program_flags");
         const std::string overlay = top == "./" ? OVERLAY : top + OVERLAY;
+        if (source.is_user_code)
+            command.push_back("-idirafter" + top + "iso/user/include");
         for (const std::string& folder : request_.include_folders)
             command.push_back(fmt::format("-I{}{}", overlay, folder));
         for (const std::string& folder : recipe_.all("include_folders")) {
@@ -317,9 +322,10 @@ private:
     size_t with_count_ = 0;
     std::vector<Source> kernel_;
     std::vector<Source> mains_;   // each makes a program
-    std::vector<Source> helpers_; // the other C files of --with, which join each of its programs
+    std::vector<Source> helpers_; // the other C files, which join each program of --with or of the lab
     std::vector<Source> student_sources_;
     Arguments library_;
+    Arguments programs_for_kernel_;
     Products products_;
 };
 

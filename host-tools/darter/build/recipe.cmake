@@ -47,6 +47,7 @@ foreach(arch IN LISTS DARTER_ARCHES)
   keep_objects(${arch} "${assembled}" "${assembled_files}" kernel_${arch})
 
   keep_library(${arch} check_objects_${arch} check)
+  keep_library(${arch} user_check_${arch} user_check)
 
   set(shared ${DARTER_TARGET_${arch}} ${DARTER_FREESTANDING_FLAGS} ${DARTER_FRAME_FLAGS}
              -Wall -Wextra -ferror-limit=5 -fno-crash-diagnostics -fdebug-compilation-dir=.)
@@ -66,7 +67,12 @@ checked_flags=${DARTER_CHECKED_FLAGS}
 check_objects=${check_objects}
 user_flags=${shared};${DARTER_USER_FLAGS}
 user_sources=${user_sources}
-user_link=${DARTER_LLD};--nmagic;--gc-sections;-T;iso/user/lib/user.ld;--error-handling-script=kernel/explain-symbol
+user_check_objects=${user_check_objects}
+program_flags=${DARTER_PROGRAM_FLAGS}
+linker=${DARTER_LLD}
+nasm=${DARTER_NASM}
+nasm_format=${DARTER_NASM_FORMAT_${arch}}
+user_link_flags=${DARTER_USER_LINK_FLAGS};-T;iso/user/lib/user.ld
 objcopy=${DARTER_OBJCOPY}
 boot_parts=${DARTER_BOOT_PARTS}
 ")

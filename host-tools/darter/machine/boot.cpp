@@ -337,9 +337,11 @@ std::string BootRequest::all_commands() const {
 
 std::string BootRequest::commands_with(const std::string& explorer) const {
     const size_t mark = commands.find(THEN_EXPLORE);
-    if (mark == std::string::npos)
-        return explorer + commands;
-    return commands.substr(0, mark) + "\n" + explorer + commands.substr(mark + THEN_EXPLORE.size());
+    const bool has_scene = mark != std::string::npos;
+    const std::string test = commands.substr(has_scene ? mark + THEN_EXPLORE.size() : 0);
+    const bool loads_first = !explorer.empty() && test.starts_with("exec ");
+    return (has_scene ? commands.substr(0, mark) + "\n" : "") +
+           (loads_first ? "schedule loaded\n" : "") + explorer + test;
 }
 
 int BootOutcome::exit_status() const {

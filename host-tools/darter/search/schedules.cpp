@@ -81,6 +81,8 @@ private:
             return not_repeatable(execution.steps,
                                   first_difference(previous_steps_, execution.steps));
         previous_steps_ = execution.steps;
+        if (remarks_.empty())
+            remarks_ = guest_.judge().remarks();
         return schedules_ == 1 ? repeat(plan) : std::nullopt;
     }
 
@@ -133,6 +135,10 @@ private:
         if ((coverage.doubts & Outcome::FALSE_WAIT) != 0)
             text += "A loop was held back as if it waited for another thread, but code that is not "
                     "checked ended it.\n";
+        if ((coverage.doubts & Outcome::UNCHECKED_PROCESS) != 0)
+            text += "Only one process is checked at a time, so a second was not.\n";
+        for (const std::string& remark : remarks_)
+            text += "Note: " + trace::terminal_text(remark) + "\n";
         if (coverage.seems_endless && !coverage.is_complete)
             text += "Some schedules are far longer than others, as when a loop counts its rounds "
                     "while it waits.\nSo there may be no end of them.\n";
@@ -144,9 +150,8 @@ private:
 
     std::string source_of(const Step& step) const {
         const trace::KernelImage& kernel = guest_.kernel();
-        const uint64_t high_half = kernel.contents().sites_address & ~uint64_t{UINT32_MAX};
         const std::vector<analysis::Frame> frames =
-            analysis::frames_of_calls(kernel, {high_half | step.pc});
+            analysis::frames_of_calls(kernel, {kernel.whole_address(step.pc)});
         const analysis::Frame* frame = analysis::leading_frame(frames);
         return frame != nullptr ? trace::terminal_text(frame->source()) : "its start";
     }
@@ -349,6 +354,7 @@ private:
     uint64_t steps_ = 0;
     uint32_t threads_left_ = 0;
     std::vector<Step> previous_steps_;
+    std::vector<std::string> remarks_; // of the first schedule that has any
     const bool is_watched_ = telling_ == Telling::watched && isatty(STDERR_FILENO) != 0;
     Clock::time_point next_progress_ = Clock::now() + PROGRESS_PERIOD;
 };

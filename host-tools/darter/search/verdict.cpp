@@ -11,8 +11,7 @@ namespace {
 using exploration::Coverage;
 
 // What a twist of each kind of Chance is.
-constexpr const char* TWIST_NAMES[CHANCE_KINDS] = {"failed allocation", "disk error", "power cut",
-                                                   "lost write"};
+constexpr const char* TWIST_NAMES[CHANCE_KINDS] = {"failed allocation", "disk error", "power cut", "lost write", "spurious wakeup", "passed-over waiter"};
 
 std::string up_to(uint32_t most, const std::string& noun) {
     return most == 0 ? "no " + noun : "up to " + count_text(most, noun);
@@ -23,38 +22,54 @@ std::string not_all_text(uint64_t schedules) {
            (schedules == 1 ? ", which may not be all" : ", which are not all");
 }
 
+bool has_kind(const Coverage& coverage, Chance kind) {
+    return (coverage.chance_kinds >> static_cast<uint32_t>(kind) & 1) != 0;
+}
+
+// What to call a twist in this search.
+std::string twist_noun(const Coverage& coverage) {
+    const bool has_faults = has_kind(coverage, Chance::allocation) ||
+                            has_kind(coverage, Chance::disk_request) ||
+                            has_kind(coverage, Chance::power_cut);
+    return has_faults || coverage.chance_kinds == 0 ? "failure" : "odd wakeup";
+}
+
 // "every schedule with up to 1 failure, and every one with up to 2 failures and no preemption"
 std::string bounds_text(const Coverage& coverage) {
+    const std::string noun = twist_noun(coverage);
     std::string text;
     if (coverage.failures_in_full)
-        text = "every schedule with " + up_to(*coverage.failures_in_full, "failure");
+        text = "every schedule with " + up_to(*coverage.failures_in_full, noun);
     if (coverage.preemptions)
         text += fmt::format(
             "{} with {} and {}", text.empty() ? "every schedule" : ", and every one",
-            coverage.failures ? up_to(*coverage.failures, "failure") : "any number of failures",
+            coverage.failures ? up_to(*coverage.failures, noun) : "any number of " + noun + "s",
             up_to(*coverage.preemptions, "preemption"));
     return text;
 }
 
 // "A failure here is a failed allocation or a disk error"
-std::string failures_text(uint32_t chance_kinds) {
+std::string failures_text(const Coverage& coverage) {
     std::string text;
-    for (const Chance kind : {Chance::allocation, Chance::disk_request, Chance::power_cut}) {
-        if ((chance_kinds >> static_cast<uint32_t>(kind) & 1) != 0)
+    for (const Chance kind : {Chance::allocation, Chance::disk_request, Chance::power_cut,
+                              Chance::spurious, Chance::waiter}) {
+        if (has_kind(coverage, kind))
             text += fmt::format("{} a {}", text.empty() ? "" : " or",
                                 TWIST_NAMES[static_cast<size_t>(kind)]);
     }
-    return text.empty() ? "" : ".\nA failure here is" + text;
+    const std::string noun = twist_noun(coverage);
+    return text.empty() ? ""
+                        : fmt::format(".\n{} {} here is{}", noun == "failure" ? "A" : "An", noun, text);
 }
 
 std::string with_chances_text(const Coverage& coverage) {
     const std::string count = count_text(coverage.schedules, "schedule");
     const std::string bounds = bounds_text(coverage);
     if (coverage.is_complete)
-        return fmt::format("all {}, with any number of failures{}", count,
-                           failures_text(coverage.chance_kinds));
+        return fmt::format("all {}, with any number of {}s{}", count, twist_noun(coverage),
+                           failures_text(coverage));
     return (bounds.empty() ? not_all_text(coverage.schedules) : bounds + ", in " + count) +
-           failures_text(coverage.chance_kinds);
+           failures_text(coverage);
 }
 
 // An unset bound is none at all, unless both are unset: then nothing is claimed.

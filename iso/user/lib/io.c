@@ -54,3 +54,13 @@ int for_each_input(char** paths, long (*use)(int fd, const char* path)) {
     }
     return status;
 }
+
+int parse_count(const char* text) {
+    int value = 0;
+    do {
+        if (*text < '0' || *text > '9' || __builtin_mul_overflow(value, 10, &value) ||
+            __builtin_add_overflow(value, *text - '0', &value))
+            return -1;
+    } while (*++text != '\0');
+    return value;
+}

@@ -1,4 +1,5 @@
-// The C library: all that a user program can call. There is no floating point and no buffered file.
+// Darter's own short way into the C library: the system calls as they are, and a few aids. A program
+// may include the standard headers of iso/user/include/ instead.
 #pragma once
 
 #include <stdbool.h>
@@ -21,12 +22,8 @@ char* strcpy(char* to, const char* from);
 char* strchr(const char* text, int wanted);
 char* strstr(const char* text, const char* wanted);
 
-// The value of a string of decimal digits, or -1 if it is anything else or does not fit.
-int parse_count(const char* text);
-
 // ---- print.c ----
 
-// They know %c %s %p %d %u %x and %%, with a width, the flags - and 0, and the lengths l and z.
 __attribute__((format(printf, 1, 2))) int printf(const char* format, ...);
 __attribute__((format(printf, 2, 3))) int dprintf(int fd, const char* format, ...);
 __attribute__((format(printf, 3, 4))) int snprintf(char* to, size_t bytes, const char* format, ...);
@@ -34,7 +31,7 @@ __attribute__((format(printf, 3, 4))) int snprintf(char* to, size_t bytes, const
 // ---- io.c ----
 
 // The words for a system call's negative result. The next call overwrites them.
-const char* strerror(long result);
+const char* strerror(long result) __asm__("error_text");
 
 // Whether `result` is an error. If so, prints "PROGRAM: WHAT: the reason".
 bool failed(long result, const char* what);
@@ -52,6 +49,9 @@ long read_line(int fd, char* line, size_t bytes);
 // Calls `use` with each file of a null-terminated list open, or with STDIN if the list is empty.
 // `use` returns a negative result if it fails. Returns 1 if anything failed, and otherwise 0.
 int for_each_input(char** paths, long (*use)(int fd, const char* path));
+
+// The value of a string of decimal digits, or -1 if it is anything else or does not fit.
+int parse_count(const char* text);
 
 // ---- malloc.c ----
 

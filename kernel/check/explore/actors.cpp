@@ -7,6 +7,7 @@
 #include "kernel/check/explore/actors.h"
 
 #include "kernel/check/explore/explorer.h"
+#include "kernel/proc/user_thread.h"
 
 namespace check::explore {
 namespace {
@@ -45,6 +46,8 @@ bool lock_is_in_the_way(const Actor& actor) {
 }
 
 bool would_only_wait(const Actor& actor) {
+    if (actor.is_killed())
+        return false;
     if (actor.waits_in_loop && actor.patience == 0) {
         const bool has_news = actor.point == SwitchPoint::relax
                                   ? actor.notes->seen_progress != last_real_step
@@ -191,6 +194,11 @@ bool Actor::can_be_held_back() const {
     if (point == SwitchPoint::take_spinlock)
         return (mailbox->outcome.flags & Outcome::KEEPER_WAITS) == 0;
     return thread == nullptr || thread->tokens.count == 0;
+}
+
+bool Actor::is_killed() const {
+    return thread != nullptr && thread->process != nullptr &&
+           user_thread_of(*thread).is_killed.load(relaxed);
 }
 
 const ActorSet& enabled_actors() {

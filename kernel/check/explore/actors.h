@@ -31,6 +31,7 @@ struct Actor {
     }
     // Whether it waits for its lock here, and not in the lock's own code.
     bool can_be_held_back() const;
+    bool is_killed() const;
 };
 
 struct Cpu {

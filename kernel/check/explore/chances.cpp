@@ -67,6 +67,15 @@ uint32_t take_chance(Chance kind, Span<const char* const> twists, const Frame* f
 
 } // namespace
 
+uint32_t take_programs_chance(Chance kind, uint32_t outcomes, const char* twist) {
+    if (!is_on || my_notes().program_pc == 0)
+        return 0;
+    const uint32_t outcome = outcome_of(kind, outcomes);
+    if (outcome != 0)
+        KTR_LOG(check_twist, twist, {my_notes().program_pc});
+    return outcome;
+}
+
 bool has_twists_left() {
     return twists_taken != mailbox->chances.twist_count;
 }
@@ -77,6 +86,11 @@ using namespace check;
 
 uint32_t check_hooks::chance(Chance kind, Span<const char* const> twists) {
     return explore::take_chance(kind, twists, this_frame());
+}
+
+size_t check_hooks::waiter_to_wake(size_t waiters) {
+    return explore::take_programs_chance(Chance::waiter, static_cast<uint32_t>(waiters),
+                                         "passes over the first waiter");
 }
 
 bool check_hooks::zalloc_fails() {

@@ -119,7 +119,8 @@ void record(const Actor& actor, const ActorSet& enabled) {
         (actor.interrupts_off ? Step::INTERRUPTS_OFF : 0) |
         (actor.can_be_held_back() || actor.is_committed ? Step::HELD_BACK : 0) |
         (ends_timed_sleep ? Step::TIMED : 0) | (gives_way ? Step::FREE_CHOICE : 0) |
-        (is_on_channel ? Step::ON_CHANNEL : 0) | (has_waited ? Step::WAITED : 0));
+        (is_on_channel ? Step::ON_CHANNEL : 0) | (has_waited ? Step::WAITED : 0) |
+(actor.is_killed() ? Step::KILLED : 0));
     mailbox->steps[outcome.step_count++] = {
         .object = address_of(ends_timed_sleep ? actor.thread->channel : actor.object).value,
         .pc = actor.pc,

@@ -4,6 +4,7 @@
 //     schedule 0:9,2:3,i1:1@77  thread 0 takes nine steps, thread 2 three, CPU 1's interrupts one
 //     schedule 2a3,0:9,2:3@77   and the third allocation of thread 2 fails
 //     schedule 0d5=2,0:9@77     the fifth disk request of thread 0 has outcome 2: see chance.h
+//     schedule loaded           the next `schedule` takes effect once a program has been loaded
 //
 // The number after @ is the fingerprint of those steps. Text with no @ only adds its turns to those
 // of the next `schedule`, so that a schedule can be longer than a command.
@@ -21,6 +22,10 @@ KTR_EVENT(check, replay, "TURNS=%u", unsigned);
 
 namespace check::explore {
 namespace {
+
+// Then a search loads the program only once, and QEMU need not translate its code anew each time.
+bool awaits_program;
+bool is_due;
 
 bool make_mailbox() {
     const PhysAddr memory =
@@ -73,16 +78,7 @@ bool add_turns(const char* text) {
     return true;
 }
 
-bool schedule(Arguments arguments) {
-    if (is_on || current_cpu() != BOOT_CPU || (mailbox == nullptr && !make_mailbox())) {
-        kprintf(
-            "schedule: it can be given only once, in the foreground, and with 64 MiB or more\n");
-        return false;
-    }
-    is_searching = same_text(arguments[0], "search");
-    if (!is_searching && !add_turns(arguments[0]))
-        return true;
-
+void begin_exploring() {
     add_thread(current_thread());
     chosen = &actors[0];
     for (uint32_t cpu = 0; cpu < cpu_count(); cpu++) {
@@ -95,9 +91,34 @@ bool schedule(Arguments arguments) {
     begin_choosing();
     if (!is_searching)
         KTR_LOG(check_replay, mailbox->turn_count);
+}
+
+bool schedule(Arguments arguments) {
+    if (is_on || current_cpu() != BOOT_CPU || (mailbox == nullptr && !make_mailbox())) {
+        kprintf(
+            "schedule: it can be given only once, in the foreground, and with 64 MiB or more\n");
+        return false;
+    }
+    if (same_text(arguments[0], "loaded"))
+        return awaits_program = true;
+    is_searching = same_text(arguments[0], "search");
+    if (!is_searching && !add_turns(arguments[0]))
+        return true;
+
+    is_due = awaits_program;
+    if (!awaits_program)
+        begin_exploring();
     return true;
 }
 SHELL_COMMAND(schedule, "schedule", "TURNS", 1, 1, "dictate the order of threads, for `darter`");
 
 } // namespace
 } // namespace check::explore
+
+void check_hooks::program_loaded() {
+    using namespace check::explore;
+    if (is_due) {
+        is_due = false;
+        begin_exploring();
+    }
+}

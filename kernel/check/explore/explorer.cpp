@@ -144,6 +144,16 @@ void relax(const Frame* frame) {
     }
 }
 
+void watch_clock() {
+    if (is_on)
+        advance_clock();
+}
+
+void note_unchecked_process() {
+    if (is_on)
+        mailbox->outcome.flags |= Outcome::UNCHECKED_PROCESS;
+}
+
 void add_thread(Thread& thread) {
     if (thread_count == MOST_THREADS)
         give_up(Ending::too_many_threads);
@@ -220,7 +230,6 @@ bool check_hooks::searching() {
     return is_on && is_searching;
 }
 
-// Time passes only for code under test that watches it, and faster the longer it does.
 bool check_hooks::read_clock(uint64_t& ticks) {
     if (!is_on) {
         note_clock_read(this_frame()->caller->return_address);

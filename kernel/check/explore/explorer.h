@@ -24,6 +24,12 @@ void reach(const Intent& intent);
 // `frame` is that of the hook that cpu_relax() has called.
 void relax(const Frame* frame);
 
+// For a checked program. `twist` is a string literal, which tells of every outcome but the usual.
+uint32_t take_programs_chance(Chance kind, uint32_t outcomes, const char* twist);
+// Time passes only for code under test that watches it, and faster the longer it does.
+void watch_clock();
+void note_unchecked_process();
+
 void add_thread(Thread& thread);
 void thread_arrived();
 

@@ -80,6 +80,7 @@ struct Step {
         FREE_CHOICE = 16,   // the actor of the step before had given way, so this is no preemption
         ON_CHANNEL = 32,    // the actor has prepared a sleep, which this step may begin or cancel
         WAITED = 64,        // the actor's last step was one whole round of a loop that waits
+        KILLED = 128,       // its program has exited, so it only ends
     };
 
     uint64_t object;
@@ -107,6 +108,7 @@ struct Outcome {
         UNCHECKED_LOOP = 2, // code that is not checked waited in a loop
         FALSE_WAIT = 4,     // a loop that seemed to wait came to an end by itself
         KEEPER_WAITS = 8,   // a thread kept its CPU while it waited in a loop or for an IPI
+        UNCHECKED_PROCESS = 16, // a second process ran beside the checked one
     };
 
     Ending ending;

@@ -106,7 +106,9 @@ private:
     std::string batch_commands() const {
         if (commands_ || !kernel_.has_own_files())
             return commands_.value_or("run pmap");
-        std::string commands;
+        // A program's lock leads to a system call, that to a sleep, and that to a switch.
+        std::string commands =
+            kernel_.programs().empty() ? "" : "ktr enable user_* syscall_* sched_*";
         for (const std::string& command : kernel_.default_commands())
             commands += (commands.empty() ? "" : "; ") + command;
         return commands;

@@ -1,0 +1,6 @@
+// Giving up the CPU.
+#pragma once
+
+#include <sys/types.h>
+
+int sched_yield(void);
