@@ -61,7 +61,7 @@ add_custom_command(
   OUTPUT "${out}/replay-core.img"
   COMMAND "${DARTER_GRUB_MKIMAGE}" --directory "${DARTER_GRUB_DIR}/i386-pc" --format i386-pc --prefix /
           --config "${CMAKE_CURRENT_SOURCE_DIR}/replay.cfg" --output "${out}/replay-core.img"
-          biosdisk boot multiboot2
+          biosdisk boot gzio multiboot2
   DEPENDS replay.cfg
   COMMENT "Making GRUB for replays"
   VERBATIM)

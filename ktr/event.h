@@ -108,7 +108,7 @@ private:
 #define KTR_LOG(event, ...) KTR_LOG_FROM(__builtin_frame_address(0), event, __VA_ARGS__)
 
 // The same, with the callers that another frame on this stack has.
-#define KTR_LOG_FROM(frame, event, ...) \
+#define KTR_LOG_FROM(frame, event, ...)                                                            \
     do {                                                                                           \
         if constexpr (ktr_##event##_type::COMPILED_IN) {                                           \
             [[gnu::used, gnu::section("ktr_sites")]] static constexpr ktr::Site ktr_site{          \
@@ -117,7 +117,7 @@ private:
                 __label__ keep_frame;                                                              \
             keep_frame:                                                                            \
                 asm volatile("" : : "X"(&&keep_frame));                                            \
-                ktr_##event##_type::log(ktr_site, frame __VA_OPT__(, ) __VA_ARGS__);    \
+                ktr_##event##_type::log(ktr_site, frame __VA_OPT__(, ) __VA_ARGS__);               \
             }                                                                                      \
         }                                                                                          \
     } while (false)

@@ -21,8 +21,8 @@ bool has_fxsave() {
 }
 
 void enable_floating_point() {
-    const uintptr_t features = (has_fxsave() ? CR4_FXSAVE : 0) |
-                               ((cpuid(1).edx & HAS_SSE) != 0 ? CR4_SSE_EXCEPTIONS : 0);
+    const uintptr_t features =
+        (has_fxsave() ? CR4_FXSAVE : 0) | ((cpuid(1).edx & HAS_SSE) != 0 ? CR4_SSE_EXCEPTIONS : 0);
     uintptr_t bits = 0;
     asm volatile("mov %%cr0, %0; and %1, %0; mov %0, %%cr0" : "=&r"(bits) : "r"(~CR0_EMULATE));
     asm volatile("mov %%cr4, %0; or %1, %0; mov %0, %%cr4" : "=&r"(bits) : "r"(features));

@@ -172,8 +172,9 @@ private:
     }
 
     bool is_in_kernel(Topic topic) const {
-        return std::ranges::any_of(meanings_in(*tracker().boot().kernel),
-                                   [&](const Meaning& meaning) { return meaning.topic == topic; }) &&
+        return std::ranges::any_of(
+                   meanings_in(*tracker().boot().kernel),
+                   [&](const Meaning& meaning) { return meaning.topic == topic; }) &&
                // Of the programs in /bin, none takes a lock that is worth a note.
                (topic != topic_of(LockKind::pthread_mutex) ||
                 !tracker().boot().kernel->contents().programs.empty());

@@ -140,7 +140,7 @@ struct Report {
     std::vector<std::string> lock_notes;
     std::vector<std::string> check_notes;
     std::vector<std::string> remarks; // on the code, but no findings
-    std::vector<Crash> crashes; // a boot's is here before any check hears of that boot's end
+    std::vector<Crash> crashes;       // a boot's is here before any check hears of that boot's end
 
     const Crash* crash_of(uint32_t boot) const {
         for (const Crash& crash : crashes) {

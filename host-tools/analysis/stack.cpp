@@ -22,7 +22,8 @@ bool is_own_code(std::string_view path) {
     if (is_under(path, {"kernel/workloads/", "kernel/labs/"}))
         return path != "kernel/workloads/team.cpp"; // which only starts a workload's threads
     return !path.empty() && path.find("/lib/clang/") == std::string_view::npos &&
-           !is_under(path, {"kernel/", "ktr/", "arch/", "compat/", "labs/runner/", "iso/user/lib/"});
+           !is_under(path,
+                     {"kernel/", "ktr/", "arch/", "compat/", "labs/runner/", "iso/user/lib/"});
 }
 
 int distance_from_user(const Frame& frame) {

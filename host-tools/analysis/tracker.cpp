@@ -69,8 +69,8 @@ bool Tracker::is_for_lock(const Step& sleep) {
 bool Tracker::sees_locks(bool (*matters)(const ktr::LockTraits&)) const {
     return std::ranges::all_of(ktr::LOCK_KINDS, [&](LockKind kind) {
         const ktr::LockTraits& traits = traits_of(kind);
-        return (traits.declared() && !is_asked_for(topic_of(kind))) || sight_.sees(topic_of(kind)) ||
-               (matters != nullptr && !matters(traits));
+        return (traits.declared() && !is_asked_for(topic_of(kind))) ||
+               sight_.sees(topic_of(kind)) || (matters != nullptr && !matters(traits));
     });
 }
 

@@ -33,7 +33,8 @@ void Execution::add_touches_of_machine(size_t number, const Step* actors_next) {
         touches.push_back({step.object, Space::channel, Use::write});
     if (step.point == SwitchPoint::sync)
         touches.push_back({step.object, Space::channel, Use::write});
-    // A program's exit ends its other threads wherever they are, so they must also be tried before it.
+    // A program's exit ends its other threads wherever they are, so they must also be tried before
+    // it.
     if (step.point == SwitchPoint::exit || (step.flags & Step::KILLED) != 0)
         touches.push_back(
             {0, Space::thread, step.point == SwitchPoint::exit ? Use::write : Use::read});

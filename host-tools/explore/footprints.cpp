@@ -113,7 +113,8 @@ void Footprints::add_act(const Act& act) {
     } else if (act.verb == Act::Verb::free) {
         // What the kernel frees for itself, such as a thread, is in nobody's way.
         if (step_ != 0 && execution_->steps[step_ - 1].point == SwitchPoint::free)
-            touch_memory(act.address, std::clamp<uint64_t>(sizes_[act.address], 1, MOST_FREED), true);
+            touch_memory(act.address, std::clamp<uint64_t>(sizes_[act.address], 1, MOST_FREED),
+                         true);
     } else if (act.verb == Act::Verb::sleep || act.verb == Act::Verb::wakeup) {
         touch(act.address, Space::channel, Use::write);
     } else if (act.verb == Act::Verb::release || act.verb == Act::Verb::acquire) {

@@ -163,7 +163,8 @@ bool Judge::read(const Mailbox& mailbox) {
         !execution_.steps.empty() &&
         (mailbox.outcome.ending == Ending::crashed
              ? !report.starts_with("stuck")
-             : mailbox.outcome.has_failed != 0 && mailbox.outcome.threads_left != 0);
+             : mailbox.outcome.ending == Ending::too_many_steps ||
+                   (mailbox.outcome.has_failed != 0 && mailbox.outcome.threads_left != 0));
     return resolver_.kernel().word_bytes() == sizeof(uint32_t) ? Reader<uint32_t>{*this}.read()
                                                                : Reader<uint64_t>{*this}.read();
 }

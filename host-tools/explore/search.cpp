@@ -27,7 +27,8 @@ bool has_run_away(const Plan& plan, size_t shortest_run) {
 }
 
 // With these, some orders are never offered as a choice, so no search has run them all.
-constexpr uint32_t HIDDEN_CHOICES = Outcome::UNCHECKED_LOOP | Outcome::FALSE_WAIT | Outcome::UNCHECKED_PROCESS;
+constexpr uint32_t HIDDEN_CHOICES =
+    Outcome::UNCHECKED_LOOP | Outcome::FALSE_WAIT | Outcome::UNCHECKED_PROCESS;
 
 } // namespace
 

@@ -43,10 +43,12 @@ struct CodeRanges {
     bool is_program(uint64_t pc) const { return pc != 0 && pc < services; }
 };
 
-// How the names start of the sections in which a kernel carries user programs, each a whole ELF file.
+// How the names start of the sections in which a kernel carries user programs, each a whole ELF
+// file.
 constexpr std::string_view PROGRAM_SECTIONS = ".debug_program_";
 
-// A kernel as plain data, with the programs that it carries. read_kernel() fills it from a file; a test may fill it by hand.
+// A kernel as plain data, with the programs that it carries. read_kernel() fills it from a file; a
+// test may fill it by hand.
 struct KernelContents {
     struct Declaration {
         std::string name;
@@ -150,7 +152,7 @@ private:
     mutable std::map<std::type_index, std::shared_ptr<const void>> derived_;
     mutable std::mutex sources_mutex_;
     mutable std::map<uint64_t, std::vector<SourceFrame>> sources_; // since DWARF is slow to search
-    mutable std::map<uint64_t, std::string> names_; // the same mutex guards these
+    mutable std::map<uint64_t, std::string> names_;                // the same mutex guards these
     KernelContents contents_;
     std::vector<EventType> types_;
     std::vector<Site> sites_;

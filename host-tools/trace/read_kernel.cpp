@@ -151,7 +151,8 @@ KernelContents read_kernel(const std::string& path) {
     kernel.storage = file;
     for (const ElfFile::Section& section : file->sections()) {
         if (section.name.starts_with(PROGRAM_SECTIONS))
-            add_program(kernel, std::make_shared<const ElfFile>("a program in " + path, section.bytes));
+            add_program(kernel,
+                        std::make_shared<const ElfFile>("a program in " + path, section.bytes));
     }
     return kernel;
 }

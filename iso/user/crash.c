@@ -34,9 +34,8 @@ static void overflow(void) {
 
 static void use_x87(void) {
     static const unsigned short TRAPS_ON_ALL = 0x340;
-    __asm__ volatile("fldcw %0; fld1; fidivl %1; fwait" // the x87 instruction
-                     :
-                     : "m"(TRAPS_ON_ALL), "m"(zero));
+    __asm__ volatile("fldcw %0; fld1; fidivl %1" : : "m"(TRAPS_ON_ALL), "m"(zero));
+    __asm__ volatile("fwait"); // the x87 instruction
 }
 
 static void use_sse(void) {

@@ -137,7 +137,8 @@ static long call_report(void) {
     return CALL(report, random_below(8) == 0 ? buffer() : (long)&report);
 }
 
-// A thread joins only those with higher numbers, and every sleep has a limit, so all come to an end.
+// A thread joins only those with higher numbers, and every sleep has a limit, so all come to an
+// end.
 static long call_for_threads(long number) {
     static int words[2];
     const long word = random_below(4) == 0 ? buffer() : (long)&words[random_below(2)];
@@ -168,7 +169,8 @@ static long random_call(void) {
     if (is_child && random_below(3) == 0)
         return call_for_threads(SYS_thread_create);
     if (random_below(4) == 0)
-        return call_for_threads(SYS_thread_create + random_below(SYS_report - SYS_thread_create + 1));
+        return call_for_threads(SYS_thread_create +
+                                random_below(SYS_report - SYS_thread_create + 1));
     const long number = random_below(SYS_error_text + 3);
     switch (number) {
     case SYS_exit:

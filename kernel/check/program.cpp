@@ -49,11 +49,13 @@ const Thread* thread_to_join(int64_t number) {
 
 void take_step(const ProgramReport& report) {
     const ReportedFrames callers{report};
-    Intent intent{POINTS[report.step],  to_pointer({report.address}), report.bytes,
-                  callers.frames,       {report.stack},               {report.stack_end}};
+    Intent intent{POINTS[report.step], to_pointer({report.address}),
+                  report.bytes,        callers.frames,
+                  {report.stack},      {report.stack_end}};
     if (intent.point == SwitchPoint::try_lock || intent.point == SwitchPoint::sync)
         intent.bytes = sizeof(uint32_t);
-    if (intent.point == SwitchPoint::join && (intent.object = thread_to_join(report.value)) == nullptr)
+    if (intent.point == SwitchPoint::join &&
+        (intent.object = thread_to_join(report.value)) == nullptr)
         return;
     reach(intent);
     if (intent.point < SwitchPoint::read || intent.point > SwitchPoint::atomic) {

@@ -2,8 +2,8 @@
 // less than the regions do, since a page can be missing or shared with a relative; a page fault
 // then makes up the difference (memory.cpp).
 //
-// Only one of a process's threads is at work in the kernel at a time: see process.h. So nothing here
-// has a lock, and a page that was found stays in place across a call that blocks.
+// Only one of a process's threads is at work in the kernel at a time: see process.h. So nothing
+// here has a lock, and a page that was found stays in place across a call that blocks.
 #pragma once
 
 #include "kernel/lib/error.h"

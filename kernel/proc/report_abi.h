@@ -1,5 +1,6 @@
-// What a program's C library tells the trace, with the call report(&report): each use of a lock, and
-// in a checked program each access too. The kernel takes a program's word only about the program.
+// What a program's C library tells the trace, with the call report(&report): each use of a lock,
+// and in a checked program each access too. The kernel takes a program's word only about the
+// program.
 #pragma once
 
 #include <stdint.h>
@@ -50,7 +51,8 @@ enum ReportEvent {
     REPORT_FRESH,
     REPORT_BOUNDS,
     REPORT_RETURNED,
-    REPORT_UNDEFINED, // `name` is what, and `address` the type; the operands are `value` and `right`
+    REPORT_UNDEFINED, // `name` is what, and `address` the type; the operands are `value` and
+                      // `right`
     REPORT_SLEEP,
     REPORT_WAKEUP,
     REPORT_RELEASE,

@@ -5,8 +5,9 @@
 //     }
 //     SYSTEM_CALL(getpid, SYS_getpid);
 //
-// It runs in the calling thread, with interrupts on and the process's lock held, and may block. Its arguments are
-// whatever the program had in its registers: reach user memory only through user_copy.h.
+// It runs in the calling thread, with interrupts on and the process's lock held, and may block. Its
+// arguments are whatever the program had in its registers: reach user memory only through
+// user_copy.h.
 #pragma once
 
 #include "kernel/proc/process.h"

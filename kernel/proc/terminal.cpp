@@ -4,7 +4,6 @@
 #include "kernel/console/line_editor.h"
 #include "kernel/drivers/input.h"
 #include "kernel/lib/format.h"
-#include "kernel/options.h"
 #include "kernel/proc/process.h"
 #include "kernel/sched/sleep.h"
 
@@ -50,8 +49,6 @@ Result<size_t> Terminal::read(Span<uint8_t> buffer) {
         if (interrupts != interrupts_before && current_process().ignores_interrupt)
             return Error::interrupted;
         const int typed = input_waiting() ? input_get(microseconds(0)) : -1;
-        if (typed < 0 && boot_options().has_seed)
-            return 0; // a deterministic run has no keyboard
         if (typed < 0)
             TRY(wait_for_input());
         else if (!edit(typed))

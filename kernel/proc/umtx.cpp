@@ -10,7 +10,8 @@
 
 namespace {
 
-// umtx_sleep(word, value, microseconds) sleeps if the word has that value. With 0 there is no limit.
+// umtx_sleep(word, value, microseconds) sleeps if the word has that value. With 0 there is no
+// limit.
 CallResult sys_umtx_sleep(Process& process, const CallArguments& arguments) {
     const VirtAddr word = arguments.address(0);
     int value = 0;

@@ -39,7 +39,7 @@ Woken leave_channel() {
 }
 
 [[gnu::always_inline]] inline void wake_sleepers(const void* channel, size_t most,
- const Thread* only = nullptr) {
+                                                 const Thread* only = nullptr) {
     perturb(SwitchPoint::wakeup, channel);
     SleepQueue& queue = queue_of(channel);
     const SpinGuard guard{queue.lock};

@@ -22,7 +22,7 @@ void sleep_for(Duration duration);
 
 // An interrupt handler may call these.
 void wakeup(const void* channel);
-void wakeup_one(const void* channel); // the one that has waited longest
+void wakeup_one(const void* channel);                          // the one that has waited longest
 void wakeup_thread(const void* channel, const Thread& thread); // if it is on that channel
 
 // A sleep in two steps, for a condition that no lock guards:

@@ -21,7 +21,7 @@ void traced_log_write(ktr::Named variable, long long value) {
 }
 
 void enable_check_events() {
-    constexpr const char* CLASSES[] = {"tokens_*",   "spin_*",  "mutex_*",
-                                       "declared_*", "user_*", "sched_*", "test_*"};
+    constexpr const char* CLASSES[] = {"tokens_*", "spin_*",  "mutex_*", "declared_*",
+                                       "user_*",   "sched_*", "test_*"};
     ktr::enable(CLASSES);
 }

@@ -102,8 +102,12 @@ const Registration REGISTRATION{{
                    .search = Search{.schedules = 100}},
                   {.commands = "run heaps",
                    .cpus = 1,
-                   .checks = {{"any allocation can fail", 15}},
-                   .search = Search{.schedules = 100, .faults = 1}}},
+                   .checks = {{"any allocation can fail", 10}},
+                   .search = Search{.schedules = 100, .faults = 1}},
+                  {.commands = "run first-reads",
+                   .cpus = 2,
+                   .checks = {{"even while two processes first want the page of zeros", 5}},
+                   .search = Search{.faults = 1}}},
 }};
 
 } // namespace

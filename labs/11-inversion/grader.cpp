@@ -76,7 +76,11 @@ const Registration REGISTRATION{{
                      {"an owner has the priority of its highest waiter", 10, lends_what_is_due<5>},
                      {"when one loan ends, the next highest holds", 10, lends_what_is_due<6>}}},
          {.commands = "run inversion-apart",
-          .checks = {{"no schedule of a chain across CPUs goes wrong", 15}},
+          .checks = {{"no schedule of a chain across CPUs goes wrong", 10}},
+          .search = Search{}},
+         {.commands = "run inversion-late",
+          .cpus = 2,
+          .checks = {{"a loan that comes during an unlock is not lost", 5}},
           .search = Search{}}},
 }};
 

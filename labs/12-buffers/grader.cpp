@@ -147,8 +147,12 @@ const Registration REGISTRATION{{
                    .checks = {{"no schedule of a few misses goes wrong", 10}},
                    .search = Search{.schedules = 100}},
                   {.commands = "run buffers-fill; explore; run buffers-full",
-                   .checks = {{"two threads can wait for one block in a full cache", 20}},
-                   .search = Search{.schedules = 400, .steps = 200'000}}},
+                   .checks = {{"two threads can wait for one block in a full cache", 15}},
+                   .search = Search{.schedules = 400, .steps = 200'000}},
+                  {.commands = "run buffers-fill; explore; run buffers-steal",
+                   .cpus = 2,
+                   .checks = {{"a buffer can move to another bucket as it is let go", 5}},
+                   .search = Search{.schedules = 60}}},
 }};
 
 } // namespace

@@ -1,5 +1,5 @@
-// The lab's grader. The scripts in harness/ hold each part to its rules, one move at a time, and the
-// searches of harness/teams.cpp look for the races and lost wakeups that a script cannot have.
+// The lab's grader. The scripts in harness/ hold each part to its rules, one move at a time, and
+// the searches of harness/teams.cpp look for the races and lost wakeups that a script cannot have.
 
 #include "labs/runner/lab.h"
 
@@ -84,9 +84,9 @@ Scenario search(const char* commands, Check check) {
 const Registration REGISTRATION{{
     .title = "Semaphores, condition variables, and a lock that starves nobody",
     .files = {"starter/fair_semaphore.cpp", "starter/cond_var.cpp", "starter/phase_lock.cpp"},
-    .scenarios = {script("run line",
-                         {{"permits go to waiters in order", 15, follows_the_script},
-                          {"a signal wakes only the next in line", 10, wakes_only_the_next_in_line}}),
+    .scenarios = {script("run line", {{"permits go to waiters in order", 15, follows_the_script},
+                                      {"a signal wakes only the next in line", 10,
+                                       wakes_only_the_next_in_line}}),
                   search("run hatch", {"no schedule of the semaphore goes wrong", 5}),
                   script("run signals", {{"a condition, made of semaphores, wakes just the right "
                                           "threads",
@@ -94,7 +94,8 @@ const Registration REGISTRATION{{
                   search("run buffet", {"no schedule of the condition goes wrong", 5}),
                   script("run phases", {{"readers and writers go in by the three rules", 30,
                                          follows_the_script}}),
-                  search("run library", {"no schedule of the lock goes wrong", 10})},
+                  search("run library", {"no schedule of the lock goes wrong", 5}),
+                  search("run rush", {"no new writer slips in as another leaves", 5})},
 }};
 
 } // namespace

@@ -1,5 +1,5 @@
-// The lab's grader. The searches find orders that are too weak, as races on what the structures pass
-// on. The checked runs show each atomic operation, and so orders that are too strong.
+// The lab's grader. The searches find orders that are too weak, as races on what the structures
+// pass on. The checked runs show each atomic operation, and so orders that are too strong.
 
 #include "labs/runner/lab.h"
 
@@ -54,8 +54,9 @@ void acquires_the_top_before_its_link(const Run& run) {
         } else if (pop.top == 0 || event.number("ADDR") == pop.top) {
             pop = {event.number("ADDR"), acquires};
         } else if (event.is("check_load")) {
-            require_at(event, pop.has_acquired,
-                       "this link may be stale, as the pop has not acquired the top that leads to it");
+            require_at(
+                event, pop.has_acquired,
+                "this link may be stale, as the pop has not acquired the top that leads to it");
         }
     }
 }
@@ -67,26 +68,26 @@ Scenario search(const char* commands, uint32_t cpus, Check check) {
 const Registration REGISTRATION{{
     .title = "Memory order: a lock-free ring and stack",
     .files = {"starter/ring.cpp", "starter/stack.cpp"},
-    .scenarios =
-        {{.commands = "run ring-alone; run stack-alone",
-          .cpus = 1,
-          .seeds = 1,
-          .watchdog_ms = 100,
-          .checks = {{"both are right for one thread", 5, has_no_complaint, ESSENTIAL}}},
-         {.commands = "run ring 8; run stack 6",
-          .cpus = 3,
-          .seeds = 2,
-          .watchdog_ms = 100,
-          .is_checked = true,
-          .checks = {{"several threads use them, with no lock and no seq_cst", 15,
-                      uses_only_weak_atomics},
-                     {"a pop acquires the top before it reads the link", 5,
-                      acquires_the_top_before_its_link}}},
-         search("run ring 4", 2, {"no schedule of the ring goes wrong", 25}),
-         search("run stack 1", 2, {"no schedule of the stack goes wrong with two threads", 25}),
-         search("run stack 1", 3, {"nor does one with three", 10}),
-         search("run ring-cut-in; run stack-cut-in", 1,
-                {"a call ends though another is stopped half-way", 15})},
+    .scenarios = {{.commands = "run ring-alone; run stack-alone",
+                   .cpus = 1,
+                   .seeds = 1,
+                   .watchdog_ms = 100,
+                   .checks = {{"both are right for one thread", 5, has_no_complaint, ESSENTIAL}}},
+                  {.commands = "run ring 8; run stack 6",
+                   .cpus = 3,
+                   .seeds = 2,
+                   .watchdog_ms = 100,
+                   .is_checked = true,
+                   .checks = {{"several threads use them, with no lock and no seq_cst", 15,
+                               uses_only_weak_atomics},
+                              {"a pop acquires the top before it reads the link", 5,
+                               acquires_the_top_before_its_link}}},
+                  search("run ring 4", 2, {"no schedule of the ring goes wrong", 25}),
+                  search("run stack 1", 2,
+                         {"no schedule of the stack goes wrong with two threads", 25}),
+                  search("run stack 1", 3, {"nor does one with three", 10}),
+                  search("run ring-cut-in; run stack-cut-in", 1,
+                         {"a call ends though another is stopped half-way", 15})},
 }};
 
 } // namespace

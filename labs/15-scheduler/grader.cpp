@@ -145,8 +145,8 @@ void the_typist_is_answered_at_once(const Run& run) {
     const auto late = static_cast<size_t>(
         std::ranges::count_if(typist.waits, [](double wait) { return wait > AT_ONCE; }));
     require(4 * late <= typist.waits.size(),
-            "in story 2, the typist waits for a hog {} times of {}, and a quarter are allowed", late,
-            typist.waits.size());
+            "in story 2, the typist waits for a hog {} times of {}, and a quarter are allowed",
+            late, typist.waits.size());
     const double longest = std::max(std::ranges::max(typist.waits), typist.waiting);
     require(longest <= 700, "in story 2, the typist once waits for {:.0f} us, and 700 are allowed",
             longest);
@@ -165,7 +165,8 @@ void errands_go_first(const Run& run) {
 void the_gamer_gains_nothing(const Run& run) {
     const Story story{run, 4, false};
     const double share = story.percent(story.all("gamer").front().used);
-    require(share <= 40, "in story 4, the gamer gets {:.0f}% of the CPU, and 40% is allowed", share);
+    require(share <= 40, "in story 4, the gamer gets {:.0f}% of the CPU, and 40% is allowed",
+            share);
 }
 
 void hogs_give_way_and_do_not_starve(const Run& run) {
@@ -186,30 +187,30 @@ void hogs_give_way_and_do_not_starve(const Run& run) {
 const Registration REGISTRATION{{
     .title = "A scheduling policy: stride, and a multi-level feedback queue",
     .files = {"starter/stride.cpp", "starter/feedback.cpp"},
-    .scenarios =
-        {{.commands = "run stride",
-          .cpus = 1,
-          .seeds = 2,
-          .watchdog_ms = 400,
-          .checks = {{"shares follow the tickets", 15, shares_follow_tickets<1>},
-                     {"a late job gets its share from then on", 10, shares_follow_tickets<2>},
-                     {"a sleeper earns nothing meanwhile", 10, shares_follow_tickets<3>},
-                     {"short naps neither gain nor cost", 10, shares_follow_tickets<4>}}},
-         {.commands = "run feedback",
-          .cpus = 1,
-          .seeds = 2,
-          .watchdog_ms = 400,
-          .checks = {{"hogs take long and equal turns", 5, hogs_take_long_equal_turns},
-                     {"a typist is answered at once", 15, the_typist_is_answered_at_once},
-                     {"a short job goes ahead of long ones", 10, errands_go_first},
-                     {"to nap just before the end of a turn gains nothing", 10,
-                      the_gamer_gains_nothing},
-                     {"hogs give way to brief jobs, but do not starve", 10,
-                      hogs_give_way_and_do_not_starve}}},
-         {.commands = "run rehearsal",
-          .cpus = 1,
-          .checks = {{"the checker finds no mistake, with 16 jobs", 5}},
-          .search = Search{}}},
+    .scenarios = {{.commands = "run stride",
+                   .cpus = 1,
+                   .seeds = 2,
+                   .watchdog_ms = 400,
+                   .checks = {{"shares follow the tickets", 15, shares_follow_tickets<1>},
+                              {"a late job gets its share from then on", 10,
+                               shares_follow_tickets<2>},
+                              {"a sleeper earns nothing meanwhile", 10, shares_follow_tickets<3>},
+                              {"short naps neither gain nor cost", 10, shares_follow_tickets<4>}}},
+                  {.commands = "run feedback",
+                   .cpus = 1,
+                   .seeds = 2,
+                   .watchdog_ms = 400,
+                   .checks = {{"hogs take long and equal turns", 5, hogs_take_long_equal_turns},
+                              {"a typist is answered at once", 15, the_typist_is_answered_at_once},
+                              {"a short job goes ahead of long ones", 10, errands_go_first},
+                              {"to nap just before the end of a turn gains nothing", 10,
+                               the_gamer_gains_nothing},
+                              {"hogs give way to brief jobs, but do not starve", 10,
+                               hogs_give_way_and_do_not_starve}}},
+                  {.commands = "run rehearsal",
+                   .cpus = 1,
+                   .checks = {{"the checker finds no mistake, with 16 jobs", 5}},
+                   .search = Search{}}},
 }};
 
 } // namespace

@@ -1,5 +1,5 @@
-// The lab's grader. The harness tries the cuts itself, and traces the first history that goes wrong.
-// The searches add requests that fail, and the orders of two threads.
+// The lab's grader. The harness tries the cuts itself, and traces the first history that goes
+// wrong. The searches add requests that fail, and the orders of two threads.
 
 #include "labs/runner/lab.h"
 
@@ -63,7 +63,8 @@ void costs_little(const Run& run) {
     int flushes = 0;
     for (const Event& event : run.all("test_commit test_returned io_started")) {
         if (event.is("test_*")) {
-            require_at(event, changes == 0 || flushes != 0, "the trace shows no flush in this commit");
+            require_at(event, changes == 0 || flushes != 0,
+                       "the trace shows no flush in this commit");
             changes = event.is("test_commit") ? event.number("CHANGES") : 0;
             sectors = flushes = 0;
         } else if (changes != 0) {
@@ -93,10 +94,10 @@ const Registration REGISTRATION{{
                    .seeds = 1,
                    .watchdog_ms = 50,
                    .checks = {{"commits reach their homes", 5, keeps_its_promises, ESSENTIAL}}},
-                  sweep("run cut", {"no power cut breaks a promise", 35, keeps_its_promises,
-                                    ESSENTIAL}),
-                  sweep("run two-cuts", {"nor does a second, in recovery or after it", 20,
-                                         keeps_its_promises}),
+                  sweep("run cut",
+                        {"no power cut breaks a promise", 35, keeps_its_promises, ESSENTIAL}),
+                  sweep("run two-cuts",
+                        {"nor does a second, in recovery or after it", 20, keeps_its_promises}),
                   {.commands = "run mishap",
                    .cpus = 1,
                    .checks = {{"nor does a request that fails", 15}},

@@ -224,7 +224,7 @@ TEST(Course, EveryLinkOfTheIndexAndTheHandoutsLeadsToAFile) {
             handouts += page == pages[0] && link.starts_with("../../labs/") ? 1 : 0;
         }
     }
-    EXPECT_GE(handouts, 16U);
+    EXPECT_GE(handouts, 17U);
 }
 
 TEST(Course, EveryOldPathOfALabsHeaderStillLeadsToIt) {

@@ -106,8 +106,8 @@ TEST_P(Processes, AFaultNamesItsLineAndFailsTheCommand) {
         {"code", "page fault, write at 0x40[0-9a-f]+", "write_code", "the write to code"},
         {"kernel", "page fault, read at 0xf+000", "read_kernel", "the read of the kernel's half"},
         {"divide", "divide error", "divide", "the division"},
-        {"x87", "floating point is not available", "use_x87", "the x87 instruction"},
-        {"sse", "invalid opcode", "use_sse", "the SSE instruction"},
+        {"x87", "floating-point error", "use_x87", "the x87 instruction"},
+        {"sse", "page fault, read at 0x0", "use_sse", "the SSE instruction"},
         {"halt", "general protection fault", "halt", "the privileged instruction"},
     };
     std::string commands =

@@ -9,9 +9,9 @@ namespace {
 
 // In the order of Act::Verb.
 constexpr std::string_view EVENT_VERBS[] = {
-    "read",    "write",  "load",   "store",    "update",    "fence",  "alloc",  "free",
-    "fresh",   "leak",   "bounds", "returned", "undefined", "sleep",  "wakeup", "release",
-    "acquire", "failed", "stuck",  "limit",    "misfit",    "replay", "twist",  "disk", "ended"};
+    "read",  "write",  "load",     "store",     "update", "fence",  "alloc",   "free",    "fresh",
+    "leak",  "bounds", "returned", "undefined", "sleep",  "wakeup", "release", "acquire", "failed",
+    "stuck", "limit",  "misfit",   "replay",    "twist",  "disk",   "ended"};
 static_assert(std::size(EVENT_VERBS) == static_cast<size_t>(Act::Verb::none));
 
 // Where one type of event has each field.

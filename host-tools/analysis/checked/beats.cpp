@@ -112,7 +112,8 @@ void Beats::take(const Step& step, const Act& act, uint64_t actor) {
         add(Beat::Kind::twist, 0, text_field(*step.event, "WHAT"));
     } else if (act.verb == Act::Verb::disk) {
         add(Beat::Kind::other, 0, request_text(*step.event));
-    } else if ((act.verb >= Act::Verb::alloc && act.verb <= Act::Verb::failed) || act.verb == Act::Verb::ended) {
+    } else if ((act.verb >= Act::Verb::alloc && act.verb <= Act::Verb::failed) ||
+               act.verb == Act::Verb::ended) {
         add(Beat::Kind::other, 0); // told only if a finding cites it
     }
 }

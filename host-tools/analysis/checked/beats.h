@@ -57,7 +57,7 @@ private:
     std::vector<Beat> all_;
     std::map<uint64_t, std::string> names_;               // of the actors
     std::map<uint64_t, std::string> items_;               // the user's, by address
-    size_t blocks_ = 0; // of those, from malloc()
+    size_t blocks_ = 0;                                   // of those, from malloc()
     std::map<std::string, std::vector<uint64_t>> locals_; // where those of each name start
     std::map<uint32_t, int> handlers_running_;
     std::map<uint64_t, trace::Event> calls_; // by actor: the call that it may be blocking in

@@ -85,9 +85,8 @@ private:
         const auto block = block_sizes_.extract(act.address);
         const uint64_t bytes = block ? block.mapped() : 0;
         const trace::Caller* caller = step.event->caller2;
-        if (kernel().is_users(act.address) ||
-            (bytes < PAGE_BYTES && caller != nullptr &&
-             kernel().contents().checker->is_checked(caller->pc)))
+        if (kernel().is_users(act.address) || (bytes < PAGE_BYTES && caller != nullptr &&
+                                               kernel().contents().checker->is_checked(caller->pc)))
             write_what_was_used(step, act, act.address + bytes);
         forget(act.address, act.address + bytes);
     }
@@ -98,7 +97,8 @@ private:
              page != pages_.end() && page->first * PAGE_BYTES < end; ++page) {
             Act part = whole;
             part.address = std::max(whole.address, page->first * PAGE_BYTES);
-            access(step, part, std::min(end - part.address, PAGE_BYTES - part.address % PAGE_BYTES));
+            access(step, part,
+                   std::min(end - part.address, PAGE_BYTES - part.address % PAGE_BYTES));
         }
     }
 

@@ -117,7 +117,8 @@ public:
 
         Activity& thread = threads_[step.thread()];
         thread.last = *step.event;
-        thread.is_programs |= step.event->caller1 != nullptr && kernel().is_in_program(step.event->caller1->pc);
+        thread.is_programs |=
+            step.event->caller1 != nullptr && kernel().is_in_program(step.event->caller1->pc);
         if (act.is_access() || is_traced) {
             const Touch touch{is_traced ? step.address : act.address, step.time()};
             const bool writes = is_traced ? step.action == Action::write : act.writes();
@@ -237,8 +238,9 @@ private:
     void explain_sleep(Stuck& stuck, const Activity& thread) const {
         const bool is_placed = thread.sleep && act_of(*thread.sleep).address == thread.channel;
         const trace::Event& event = is_placed ? *thread.sleep : *thread.last;
-        std::string what = stuck.is_joining ? "waits for a thread to end"
-                                            : fmt::format("sleeps for good (\"{}\")", thread.reason);
+        std::string what = stuck.is_joining
+                               ? "waits for a thread to end"
+                               : fmt::format("sleeps for good (\"{}\")", thread.reason);
         for (const Waiting& waiting : tracker().locks().waits()) {
             if (waiting.wait.began.thread->id == stuck.id &&
                 traits_of(waiting.wait.lock.kind).of_program())

@@ -21,7 +21,7 @@ public:
 
     // Those that the --with files define, in their order; with no such file, the overlay's.
     std::vector<std::string> workloads() const;
-    // The paths of the programs that the --with files make.
+    // The paths of the programs that the --with files make; with no such file, the student's.
     const std::vector<std::string>& programs() const { return programs_; }
     // The user's own objects are linked last, so every site from this address on is the user's.
     uint64_t address_of_own_sites() const;

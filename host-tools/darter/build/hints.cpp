@@ -31,9 +31,10 @@ std::string hint_for(const std::string& messages) {
     const bool is_of_program = messages.find(".own.o:") != std::string::npos;
     std::string names;
     for (const std::string& line : split_text(messages)) {
-        const std::string name = is_of_program ? text_between(line, "undefined symbol: ", '\n')
-                                               : text_between(line, "undeclared identifier '", '\'') +
-                                                     text_between(line, "unknown type name '", '\'');
+        const std::string name = is_of_program
+                                     ? text_between(line, "undefined symbol: ", '\n')
+                                     : text_between(line, "undeclared identifier '", '\'') +
+                                           text_between(line, "unknown type name '", '\'');
         const bool is_posix = name.starts_with("pthread_") || name.starts_with("PTHREAD_") ||
                               name.starts_with("SEM_") || name.starts_with("SCHED_");
         if (!name.empty() && (is_of_program || is_posix) && names.find(name) == std::string::npos)

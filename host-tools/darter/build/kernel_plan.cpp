@@ -167,7 +167,7 @@ private:
             if (!products_.programs.emplace(name, out_ + "/" + file).second)
                 throw std::runtime_error{"two files would both make the program /bin/" +
                                          trace::terminal_text(name) + ": rename one"};
-            if (main.origin == Origin::with)
+            if (with_.empty() ? main.is_in_own_program : main.origin == Origin::with)
                 products_.with_programs.push_back(name);
             Arguments objects{main.object};
             for (const Source& helper : helpers_) {
@@ -209,7 +209,8 @@ private:
     // Gives the source its object: the main build's, or one that a new step makes.
     Source compiled(Source source) {
         const bool is_named = source.origin >= Origin::harness || checked_.contains(source.path);
-        source.is_checked = (source.is_user_code ? source.is_in_own_program : is_named) && !request_.unchecked;
+        source.is_checked =
+            (source.is_user_code ? source.is_in_own_program : is_named) && !request_.unchecked;
         if (source.origin == Origin::tree && !source.is_checked && !changes_headers_) {
             source.object = "main/" + source.path + ".o";
             return source;
@@ -321,8 +322,9 @@ private:
     bool changes_headers_ = false;
     size_t with_count_ = 0;
     std::vector<Source> kernel_;
-    std::vector<Source> mains_;   // each makes a program
-    std::vector<Source> helpers_; // the other C files, which join each program of --with or of the lab
+    std::vector<Source> mains_; // each makes a program
+    std::vector<Source>
+        helpers_; // the other C files, which join each program of --with or of the lab
     std::vector<Source> student_sources_;
     Arguments library_;
     Arguments programs_for_kernel_;

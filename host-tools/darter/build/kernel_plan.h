@@ -14,8 +14,9 @@ struct Products {
     bool is_checked = false;
     std::string warnings;
     std::map<std::string, std::string> programs; // the file of each, by its name in /bin
-    std::vector<std::string> with_programs;      // the names of those that --with made
-    std::vector<std::string> workload_objects;   // see CustomKernel::workloads()
+    std::vector<std::string>
+        with_programs; // the names of those of --with, or else of the student's
+    std::vector<std::string> workload_objects; // see CustomKernel::workloads()
 };
 
 // Leaves kernel.elf in `out`, a new folder. Throws BuildError.

@@ -54,14 +54,17 @@ void ProgramLinks::add_own(const std::string& file, const Arguments& objects, bo
     const std::string own = "out/" + file + ".own.o";
     Arguments join{recipe_.one("linker"), "--relocatable", "-o", joined};
     ninja_.add({"link", joined, objects, join += objects});
-    ninja_.add(
-        {"link", own, {joined}, {recipe_.one("objcopy"), "--keep-global-symbol=main", joined, own}});
+    ninja_.add({"link",
+                own,
+                {joined},
+                {recipe_.one("objcopy"), "--keep-global-symbol=main", joined, own}});
 
     Arguments inputs{own};
     for (const std::string& object : is_checked ? recipe_.all("user_check_objects") : Arguments{})
         inputs.push_back("main/" + object);
     link(file, inputs,
-         {fmt::format("--defsym=libc_load_address={}", FIRST_ADDRESS + for_kernel_.size() * SPACING)});
+         {fmt::format("--defsym=libc_load_address={}",
+                      FIRST_ADDRESS + for_kernel_.size() * SPACING)});
 
     const std::string whole = "out/" + file + ".elf";
     const std::string carried = "out/" + file + ".carried.o";

@@ -16,7 +16,8 @@ public:
     // Each leaves the program in out/FILE.
     void add_plain(const std::string& file, const Arguments& objects);
     // Such a program gets an address that no other has, and kernel.elf carries a copy of it. So a
-    // trace's reader finds its symbols wherever it finds the kernel's. Throws past MOST_OWN_PROGRAMS.
+    // trace's reader finds its symbols wherever it finds the kernel's. Throws past
+    // MOST_OWN_PROGRAMS.
     void add_own(const std::string& file, const Arguments& objects, bool is_checked);
 
     const Arguments& objects_for_kernel() const { return for_kernel_; }

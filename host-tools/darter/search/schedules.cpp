@@ -26,18 +26,22 @@ using namespace std::chrono_literals;
 using analysis::Finding;
 
 constexpr auto PROGRESS_PERIOD = 250ms;
+// Of a program that never ends, as much homework does not.
+constexpr uint32_t STEPS_OF_A_BEGINNING = 1000;
+// A program may compute for long between two steps, so a budget of steps is not enough.
+constexpr auto LONGEST_SHRINKING = 5s;
 
 class ScheduleSearch {
 public:
     ScheduleSearch(const BootRequest& request, const IgnoredKinds& ignored, Telling telling,
                    Faults faults)
         : request_{request}, ignored_{ignored}, telling_{telling}, faults_{faults}, guest_{request},
-          search_{!ignored.contains(Finding::Kind::race), faults} {}
+          search_{std::in_place, !ignored.contains(Finding::Kind::race), faults} {}
 
     Verdict run(ScheduleLimits limits) {
         const Clock::time_point start = Clock::now();
         std::optional<Verdict> verdict;
-        while (!verdict && !search_.is_done() && schedules_ < limits.schedules &&
+        while (!verdict && !search_->is_done() && schedules_ < limits.schedules &&
                steps_ < limits.steps && (schedules_ == 0 || Clock::now() - start < limits.time)) {
             verdict = try_next();
             show_progress();
@@ -57,7 +61,8 @@ private:
     }
 
     std::optional<Verdict> try_next() {
-        const Plan plan = search_.next();
+        Plan plan = search_->next();
+        plan.policy.most_steps = too_long_ ? STEPS_OF_A_BEGINNING : MOST_STEPS;
         twists_ = plan.twists;
         const Guest::Result result = guest_.run(plan);
         if (result == Guest::Result::cancelled)
@@ -73,17 +78,23 @@ private:
             return not_repeatable(execution.steps, execution.steps.size());
         if (first_finding() != nullptr)
             return tell_of_failure();
-        if (ending == Ending::too_many_steps || ending == Ending::too_many_threads)
+        if ((ending == Ending::too_many_steps && !too_long_) || ending == Ending::too_many_threads)
             return cannot_finish(guest_.steps_so_far(), result);
         threads_left_ = std::max(threads_left_,
                                  ending == Ending::finished ? execution.outcome.threads_left : 0);
-        if (!search_.learn(execution))
+        if (!search_->learn(execution))
             return not_repeatable(execution.steps,
                                   first_difference(previous_steps_, execution.steps));
         previous_steps_ = execution.steps;
         if (remarks_.empty())
             remarks_ = guest_.judge().remarks();
         return schedules_ == 1 ? repeat(plan) : std::nullopt;
+    }
+
+    bool has_programs() const { return !guest_.kernel().contents().programs.empty(); }
+
+    Coverage coverage_so_far() const {
+        return too_long_ ? Coverage{.schedules = schedules_} : search_->coverage();
     }
 
     static size_t first_difference(std::span<const Step> one, std::span<const Step> other) {
@@ -105,7 +116,7 @@ private:
     }
 
     Verdict ended(int exit_status, std::string text) const {
-        Verdict verdict{exit_status, search_.coverage(), std::move(text)};
+        Verdict verdict{exit_status, coverage_so_far(), std::move(text)};
         verdict.coverage.schedules = schedules_;
         verdict.steps = steps_;
         verdict.coverage.is_complete &= exit_status == EXIT_CLEAN;
@@ -121,12 +132,16 @@ private:
 
     // `limit` is the flag that ended the search, or empty for Ctrl-C.
     Verdict nothing_found(const std::string& limit) const {
-        const Coverage coverage = search_.coverage();
+        const Coverage coverage = coverage_so_far();
         std::string text = fmt::format("{}: nothing {}went wrong. Covered: {}.\n", commands(),
                                        ignored_.empty() ? "" : "else ", coverage_text(coverage));
-        if (faults_.most != 0 && coverage.chance_kinds == 0)
+        if (too_long_)
+            text += fmt::format("The program never ends, or is too long to search whole: {}.\nSo "
+                                "each later schedule was run for only {}.\n",
+                                *too_long_, count_text(STEPS_OF_A_BEGINNING, "step"));
+        else if (faults_.most != 0 && coverage.chance_kinds == 0)
             text += "No checked code was seen to allocate or to use a disk, so nothing failed.\n";
-        if (!coverage.is_complete && !search_.is_done())
+        if (!coverage.is_complete && !search_->is_done())
             text += limit.empty() ? "The search was interrupted.\n"
                                   : fmt::format("A larger {} would cover more.\n", limit);
         if ((coverage.doubts & Outcome::UNCHECKED_LOOP) != 0)
@@ -188,7 +203,7 @@ private:
         return source_of(Step{.pc = busiest != visits.end() ? busiest->first : 0});
     }
 
-    Verdict cannot_finish(const std::vector<Step>& steps, Guest::Result result) {
+    std::optional<Verdict> cannot_finish(const std::vector<Step>& steps, Guest::Result result) {
         const std::string which =
             schedules_ == 1 ? ""
                             : fmt::format(" in schedule {}{}", schedules_,
@@ -207,6 +222,20 @@ private:
                     "never ends{}: after {} it is still busy at {}, though another {} ends in {}",
                     which, count_text(steps.size(), "step"), busiest_place(steps),
                     twists_.empty() ? "order of the threads" : "schedule", previous_steps_.size()));
+        if (has_programs() && result == Guest::Result::silent)
+            return ended(
+                EXIT_USAGE,
+                fmt::format("{} never ends{}, or is too long to search: it computes for "
+                            "seconds with no place to switch.\nIf it is only long, give it "
+                            "less to do.\n",
+                            commands(), which));
+        if (has_programs() && !too_long_ && steps.size() > STEPS_OF_A_BEGINNING) {
+            too_long_ = fmt::format("after {} it is still busy at {}",
+                                    count_text(steps.size(), "step"), busiest_place(steps));
+            search_.emplace(!ignored_.contains(Finding::Kind::race), faults_);
+            previous_steps_.clear();
+            return std::nullopt;
+        }
         if (result == Guest::Result::judged || steps.size() > MOST_STEPS / 10)
             return ended(
                 EXIT_USAGE,
@@ -275,7 +304,14 @@ private:
         const auto is_same = [&](const Finding& other) {
             return other.kind == finding.kind && other.subjects == finding.subjects;
         };
-        return shrink(failure, [&](const Plan& plan) -> Trial {
+        // Of a run that is cut off anyway, what comes long after the fault does not matter.
+        const bool is_long = failure.execution.outcome.ending == Ending::too_many_steps;
+        const Clock::time_point end = Clock::now() + LONGEST_SHRINKING;
+        return shrink(failure, [&](Plan plan) -> Trial {
+            if (has_programs() && Clock::now() > end)
+                return {};
+            if (is_long)
+                plan.policy.most_steps = static_cast<uint32_t>(2 * failure.steps) + USUAL_SLICE;
             if (guest_.needs_boot() || guest_.run(plan) != Guest::Result::judged)
                 return {};
             const Judge& judge = guest_.judge();
@@ -331,7 +367,7 @@ private:
         if (!is_watched_ || Clock::now() < next_progress_)
             return;
         next_progress_ = Clock::now() + PROGRESS_PERIOD;
-        const Coverage coverage = search_.coverage();
+        const Coverage coverage = coverage_so_far();
         const std::optional<uint32_t> bound =
             coverage.failures ? std::nullopt : coverage.preemptions;
         fmt::print(stderr, "\r\x1b[K{}{}. Ctrl-C stops.", count_text(schedules_, "schedule"),
@@ -348,8 +384,9 @@ private:
     const Telling telling_;
     const Faults faults_;
     Guest guest_;
-    TwistSearch search_;
-    std::vector<Twist> twists_; // of the search's latest plan
+    std::optional<TwistSearch> search_;   // never empty
+    std::optional<std::string> too_long_; // then only the beginnings of schedules are run
+    std::vector<Twist> twists_;           // of the search's latest plan
     uint64_t schedules_ = 0;
     uint64_t steps_ = 0;
     uint32_t threads_left_ = 0;

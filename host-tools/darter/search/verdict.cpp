@@ -11,7 +11,9 @@ namespace {
 using exploration::Coverage;
 
 // What a twist of each kind of Chance is.
-constexpr const char* TWIST_NAMES[CHANCE_KINDS] = {"failed allocation", "disk error", "power cut", "lost write", "spurious wakeup", "passed-over waiter"};
+constexpr const char* TWIST_NAMES[CHANCE_KINDS] = {"failed allocation", "disk error",
+                                                   "power cut",         "lost write",
+                                                   "spurious wakeup",   "passed-over waiter"};
 
 std::string up_to(uint32_t most, const std::string& noun) {
     return most == 0 ? "no " + noun : "up to " + count_text(most, noun);
@@ -58,8 +60,9 @@ std::string failures_text(const Coverage& coverage) {
                                 TWIST_NAMES[static_cast<size_t>(kind)]);
     }
     const std::string noun = twist_noun(coverage);
-    return text.empty() ? ""
-                        : fmt::format(".\n{} {} here is{}", noun == "failure" ? "A" : "An", noun, text);
+    return text.empty()
+               ? ""
+               : fmt::format(".\n{} {} here is{}", noun == "failure" ? "A" : "An", noun, text);
 }
 
 std::string with_chances_text(const Coverage& coverage) {

@@ -1,5 +1,5 @@
-// math.h, on the x87 (Intel SDM vol. 1, 8.3). It has eleven more bits than a double, which absorb the
-// errors of the steps.
+// math.h, on the x87 (Intel SDM vol. 1, 8.3). It has eleven more bits than a double, which absorb
+// the errors of the steps.
 
 #include <math.h>
 

@@ -70,7 +70,8 @@ static void put_integer(struct output* out, struct field field, const char* pref
     char digits[3 * sizeof value];
     int count = 0;
     for (; value != 0; value /= base)
-        digits[count++] = (field.letter == 'X' ? "0123456789ABCDEF" : "0123456789abcdef")[value % base];
+        digits[count++] =
+            (field.letter == 'X' ? "0123456789ABCDEF" : "0123456789abcdef")[value % base];
 
     int length = field.precision < 0 ? 1 : field.precision;
     if (length <= count)
@@ -117,9 +118,9 @@ size_t libc_take_size(const char** format) {
     static const struct {
         const char* letters;
         size_t bytes;
-    } SIZES[] = {{"hh", sizeof(char)},     {"h", sizeof(short)},     {"ll", sizeof(long long)},
-                 {"l", sizeof(long)},      {"L", sizeof(long long)}, {"j", sizeof(intmax_t)},
-                 {"z", sizeof(size_t)},    {"t", sizeof(ptrdiff_t)}, {"", sizeof(int)}};
+    } SIZES[] = {{"hh", sizeof(char)},  {"h", sizeof(short)},     {"ll", sizeof(long long)},
+                 {"l", sizeof(long)},   {"L", sizeof(long long)}, {"j", sizeof(intmax_t)},
+                 {"z", sizeof(size_t)}, {"t", sizeof(ptrdiff_t)}, {"", sizeof(int)}};
     for (size_t i = 0;; i++) {
         const char* rest = SIZES[i].letters;
         const char* at = *format;
@@ -143,9 +144,9 @@ static const char* put_conversion(struct output* out, const char* format, va_lis
         return format;
 
     if (strchr("diuoxX", field.letter) != NULL) {
-        const uintmax_t bits = (bytes > sizeof(int) ? va_arg(*values, unsigned long long)
-                                                    : va_arg(*values, unsigned))
-                               << unused_bits;
+        const uintmax_t bits =
+            (bytes > sizeof(int) ? va_arg(*values, unsigned long long) : va_arg(*values, unsigned))
+            << unused_bits;
         const intmax_t value = (intmax_t)bits >> unused_bits;
         if (field.letter == 'd' || field.letter == 'i')
             put_integer(out, field, value < 0 ? "-" : field.sign,

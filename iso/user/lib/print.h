@@ -18,8 +18,8 @@ struct field {
 
 void libc_put(struct output* out, char letter, int times);
 
-// The first starts a field whose text will be `prefix` and then `length` more characters. The second
-// ends it, with what the first has returned.
+// The first starts a field whose text will be `prefix` and then `length` more characters. The
+// second ends it, with what the first has returned.
 int libc_begin_field(struct output* out, const struct field* field, const char* prefix, int length);
 void libc_end_field(struct output* out, int padding);
 

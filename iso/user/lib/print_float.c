@@ -70,7 +70,8 @@ static struct digits in_decimal(struct binary number, char* room) {
             digits.count += digits.count != 0 || room[0] != 0;
         }
     }
-    digits.point = digits.count == 0 ? 1 : digits.count + (number.exponent < 0 ? number.exponent : 0);
+    digits.point =
+        digits.count == 0 ? 1 : digits.count + (number.exponent < 0 ? number.exponent : 0);
     return digits;
 }
 
@@ -131,7 +132,8 @@ static void put_digits(struct output* out, const struct field* field, const char
     const int first = digits->point > 0 ? 0 : digits->point - 1;
     const int end = digits->point + field->precision;
     const bool has_point = field->precision > 0 || field->alternate;
-    const int padding = libc_begin_field(out, field, prefix, end - first + has_point + power_length);
+    const int padding =
+        libc_begin_field(out, field, prefix, end - first + has_point + power_length);
     for (int place = first; place < end; place++) {
         libc_put(out, in_case_of(field, "0123456789abcdef"[digit_at(digits, place)]), 1);
         libc_put(out, '.', has_point && place + 1 == digits->point);
@@ -149,7 +151,8 @@ static void put_decimal(struct output* out, struct field field, const char* sign
         const int wanted = field.precision != 0 ? field.precision : 1;
         round_to(&digits, wanted);
         style = digits.point > wanted || digits.point < -3 ? 'e' : 'f';
-        field.precision = (field.alternate ? wanted : digits.count) - (style == 'e' ? 1 : digits.point);
+        field.precision =
+            (field.alternate ? wanted : digits.count) - (style == 'e' ? 1 : digits.point);
         field.precision = field.precision > 0 ? field.precision : 0;
     }
     round_to(&digits, field.precision + (style == 'e' ? 1 : digits.point));

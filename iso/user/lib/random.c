@@ -28,7 +28,8 @@ static void begin_use(void) {
 static long next_number(void) {
     const unsigned oldest = shared.oldest;
     shared.oldest = (oldest + 1) % LONG_LAG;
-    return (shared.latest[oldest] += shared.latest[(oldest + LONG_LAG - SHORT_LAG) % LONG_LAG]) >> 1;
+    return (shared.latest[oldest] += shared.latest[(oldest + LONG_LAG - SHORT_LAG) % LONG_LAG]) >>
+           1;
 }
 
 static void set_seed(unsigned seed) {

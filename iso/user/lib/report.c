@@ -60,7 +60,7 @@ bool libc_report(struct ProgramReport* report) {
 void libc_misuse(const char* what) {
     if (!libc_is_checked)
         return;
-    REPORT(.event = REPORT_UNDEFINED, .name = (uintptr_t)"misuse", .address = (uintptr_t)what);
+    REPORT(.event = REPORT_UNDEFINED, .name = (uintptr_t) "misuse", .address = (uintptr_t)what);
     CALL(exit, STATUS_ABORTED);
 }
 

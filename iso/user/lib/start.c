@@ -52,8 +52,8 @@ static void run_main(void) {
     exit(main(argument_count, arguments, arguments + argument_count));
 }
 
-// The kernel starts a program here, as if it had called this function. The arguments lie in the last
-// page of the address space.
+// The kernel starts a program here, as if it had called this function. The arguments lie in the
+// last page of the address space.
 void _start(int argc, char** argv) {
     program_name = argc > 0 ? argv[0] : "";
     argument_count = argc;

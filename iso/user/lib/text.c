@@ -52,7 +52,8 @@ int strncasecmp(const char* a, const char* b, size_t most) {
         length++;
     CHECK_HOOK(reads, a, length < most ? length + 1 : most);
     CHECK_HOOK(reads, b, length < most ? length + 1 : most);
-    return length < most ? tolower((unsigned char)a[length]) - tolower((unsigned char)b[length]) : 0;
+    return length < most ? tolower((unsigned char)a[length]) - tolower((unsigned char)b[length])
+                         : 0;
 }
 
 int strcasecmp(const char* a, const char* b) {

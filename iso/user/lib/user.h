@@ -1,5 +1,5 @@
-// Darter's own short way into the C library: the system calls as they are, and a few aids. A program
-// may include the standard headers of iso/user/include/ instead.
+// Darter's own short way into the C library: the system calls as they are, and a few aids. A
+// program may include the standard headers of iso/user/include/ instead.
 #pragma once
 
 #include <stdbool.h>

@@ -105,7 +105,7 @@ void stop_avoiding(const Actor& next) {
 
 void record(const Actor& actor, const ActorSet& enabled) {
     Outcome& outcome = mailbox->outcome;
-    if (outcome.step_count == MOST_STEPS)
+    if (outcome.step_count == min(MOST_STEPS, mailbox->policy.most_steps))
         give_up(Ending::too_many_steps);
     const bool ends_timed_sleep = actor.point == SwitchPoint::resume &&
                                   actor.thread->channel != nullptr &&
@@ -120,7 +120,7 @@ void record(const Actor& actor, const ActorSet& enabled) {
         (actor.can_be_held_back() || actor.is_committed ? Step::HELD_BACK : 0) |
         (ends_timed_sleep ? Step::TIMED : 0) | (gives_way ? Step::FREE_CHOICE : 0) |
         (is_on_channel ? Step::ON_CHANNEL : 0) | (has_waited ? Step::WAITED : 0) |
-(actor.is_killed() ? Step::KILLED : 0));
+        (actor.is_killed() ? Step::KILLED : 0));
     mailbox->steps[outcome.step_count++] = {
         .object = address_of(ends_timed_sleep ? actor.thread->channel : actor.object).value,
         .pc = actor.pc,

@@ -68,7 +68,7 @@ struct Policy {
     int32_t ranks[MOST_ACTORS];
     uint32_t demotion_count;
     Demotion demotions[MOST_DEMOTIONS];
-    uint32_t unused;
+    uint32_t most_steps; // after so many the run is given up
 };
 
 struct Step {
@@ -104,10 +104,10 @@ enum class Ending : uint32_t { finished, crashed, misfit, too_many_steps, too_ma
 struct Outcome {
     // Each of these means that the steps tell less than all about the order of the threads.
     enum Flag : uint32_t {
-        PRIORITIES = 1,     // not all threads had the usual priority
-        UNCHECKED_LOOP = 2, // code that is not checked waited in a loop
-        FALSE_WAIT = 4,     // a loop that seemed to wait came to an end by itself
-        KEEPER_WAITS = 8,   // a thread kept its CPU while it waited in a loop or for an IPI
+        PRIORITIES = 1,         // not all threads had the usual priority
+        UNCHECKED_LOOP = 2,     // code that is not checked waited in a loop
+        FALSE_WAIT = 4,         // a loop that seemed to wait came to an end by itself
+        KEEPER_WAITS = 8,       // a thread kept its CPU while it waited in a loop or for an IPI
         UNCHECKED_PROCESS = 16, // a second process ran beside the checked one
     };
 
@@ -155,6 +155,7 @@ inline void set_usual_policy(Policy& policy) {
     policy = {};
     policy.is_sticky = 1;
     policy.slice = USUAL_SLICE;
+    policy.most_steps = MOST_STEPS;
     for (uint32_t actor = 0; actor < MOST_ACTORS; actor++)
         policy.ranks[actor] = -static_cast<int32_t>(actor);
 }

@@ -1,6 +1,8 @@
 // `run heaps`: a thread on each CPU plays a process. It has an address space of its own, and calls
 // the answer as sbrk and the page fault handler would. So it sees what a program cannot: what each
 // call returns, and what is mapped afterwards.
+//
+// `run first-reads`: each only reads one page, which is short enough to search with faults too.
 
 #include "kernel/console/console.h"
 #include "kernel/lib/string.h"
@@ -80,11 +82,30 @@ void play_process(uint32_t /*member*/, void* /*argument*/) {
     expect(!zeros || page_references(zeros) != 0, "no reference to the page of zeros is kept");
 }
 
-bool run_heaps(uint32_t /*count*/) {
+void read_one_page(uint32_t /*member*/, void* /*argument*/) {
+    AddressSpace space;
+    space.heap = {HEAP_START, HEAP_START + PAGE_BYTES, USER_DATA_ACCESS};
+    if (address_space_create(space) != Error::none)
+        return expect(false, "there is no memory for an address space");
+    (void)handle_page_fault(space, HEAP_START, Access::user | Access::read);
+    address_space_destroy(space);
+}
+
+template <void (*Process)(uint32_t, void*)>
+bool run_processes(uint32_t /*count*/) {
     mistakes.set(0);
-    return run_team("process", cpu_count(), play_process, nullptr) && mistakes.sum() == 0;
+    return run_team("process", cpu_count(), Process, nullptr) && mistakes.sum() == 0;
+}
+
+bool run_heaps(uint32_t count) {
+    return run_processes<play_process>(count);
+}
+
+bool run_first_reads(uint32_t count) {
+    return run_processes<read_one_page>(count);
 }
 
 } // namespace
 
 WORKLOAD(run_heaps, "heaps", 0, "take page faults in an address space on each CPU");
+WORKLOAD(run_first_reads, "first-reads", 0, "want the page of zeros on each CPU at once");

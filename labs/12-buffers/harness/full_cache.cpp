@@ -1,5 +1,6 @@
 // `run buffers-full`: two threads want a block for which no buffer is idle. A third lets the busy
 // buffers go, while a fourth looks one of them up. `run buffers-fill` only sets that scene.
+// `run buffers-steal`: one thread wants a block of another bucket, as a second lets the buffers go.
 //
 // A buffer is kept busy by a *pin*: a use that has let the buffer's lock go and has not called
 // brelse(). To the table, that is just like a thread that waits for the lock.
@@ -118,15 +119,40 @@ void play_part(uint32_t member, void* /*argument*/) {
         look_up_first_block();
 }
 
-bool run_buffers_full(uint32_t count) {
-    run_buffers_fill(count);
+// With two CPUs, the first thread cuts in on the last. So what is left to choose is the moment at
+// which the buffers are let go. The look-up in the old bucket usually comes after both.
+void steal(uint32_t member, void* /*argument*/) {
+    if (member == 0) {
+        thread_set_priority(current_thread(), PRIORITY_HIGH);
+        sleep_for(A_WHILE);
+        unpin(0, room);
+    } else if (member == 2) {
+        brelse(getblk(disk, 1));
+    } else {
+        sleep_for(milliseconds(100));
+        if (Buffer* buffer = incore(disk, block_number(room)))
+            brelse(*buffer);
+    }
+}
+
+bool play_in_full_cache(uint32_t threads, void (*part)(uint32_t, void*)) {
+    run_buffers_fill(0);
     faults.set(0);
-    const bool has_run = run_team("user", 4, play_part, nullptr);
+    const bool has_run = run_team("user", threads, part, nullptr);
     room = 0;
     return has_run && faults.sum() == 0;
+}
+
+bool run_buffers_full(uint32_t /*count*/) {
+    return play_in_full_cache(4, play_part);
+}
+
+bool run_buffers_steal(uint32_t /*count*/) {
+    return play_in_full_cache(3, steal);
 }
 
 } // namespace
 
 WORKLOAD(run_buffers_fill, "buffers-fill", 0, "only fill the cache for buffers-full");
 WORKLOAD(run_buffers_full, "buffers-full", 0, "wait for one block in a full cache, twice over");
+WORKLOAD(run_buffers_steal, "buffers-steal", 0, "take a buffer of a full cache for another bucket");

@@ -96,7 +96,8 @@ private:
             has_writer = has_writer || hold == write;
         for (uint32_t place = 0; place < waiting_;) {
             const Hold hold = holds_[line_[place]];
-            if (hold == permit ? inside_ < PERMITS : hold == read && (writer_has_left || !has_writer))
+            if (hold == permit ? inside_ < PERMITS
+                               : hold == read && (writer_has_left || !has_writer))
                 admit(place);
             else
                 place++;

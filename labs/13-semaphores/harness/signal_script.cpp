@@ -56,8 +56,9 @@ bool play(const Move& next) {
     if (!settle())
         return false;
     if (is_busy(mover) != move.waits)
-        return complain(mover, move.waits ? "has returned, but no signal came after it began to wait"
-                                          : "is asleep, but it has nothing to wait for");
+        return complain(mover, move.waits
+                                   ? "has returned, but no signal came after it began to wait"
+                                   : "is asleep, but it has nothing to wait for");
     uint32_t unused = move.signals;
     for (uint32_t guest = 0; guest < GUESTS; guest++) {
         if (was_waiting[guest] && !is_busy(guest) && unused-- == 0)

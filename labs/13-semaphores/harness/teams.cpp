@@ -1,5 +1,5 @@
-// Three programs with a thread on each CPU, and at least two, for `darter explore`. What the threads
-// share is plain data, so a lock that lets in one too many shows as a race.
+// Three programs with a thread on each CPU, and at least two, for `darter explore`. What the
+// threads share is plain data, so a lock that lets in one too many shows as a race.
 //
 // `run hatch [PLATES]`: cooks pass that many plates each to one diner, with two FairSemaphores.
 // `run buffet [PLATES]`: the same with two CondVars. Then the cooks wait until the diner is done.

@@ -1,7 +1,7 @@
 #include "jobs.h"
 
-#include "kernel/interrupt.h"
 #include "kernel/base/panic.h"
+#include "kernel/interrupt.h"
 #include "ktr/event.h"
 #include "labs/runner/guest/checking.h"
 

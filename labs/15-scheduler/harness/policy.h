@@ -1,6 +1,6 @@
-// A scheduling policy: it says which job runs next, and for how long. A job is a real thread, and all
-// share one CPU. In this lab's kernel, kernel/sched/scheduler.cpp consults the policy whenever a
-// turn ends, or a job arrives, wakes, sleeps or exits. First it charges the job that was running,
+// A scheduling policy: it says which job runs next, and for how long. A job is a real thread, and
+// all share one CPU. In this lab's kernel, kernel/sched/scheduler.cpp consults the policy whenever
+// a turn ends, or a job arrives, wakes, sleeps or exits. First it charges the job that was running,
 // then it tells of any that have arrived or woken, and then it asks for a pick.
 //
 // The calls come one at a time with interrupts off, so they need no lock and may not sleep. All
@@ -24,12 +24,12 @@ public:
     virtual void arrive(uint32_t job, uint32_t tickets) = 0;
     // A job that slept is ready again.
     virtual void wake(uint32_t job) = 0;
-    // Chooses among the jobs that are ready, of which there is at least one. `now` is the time since
-    // the policy was made.
+    // Chooses among the jobs that are ready, of which there is at least one. `now` is the time
+    // since the policy was made.
     virtual Turn pick(uint64_t now) = 0;
-    // The job that was picked has run for `used`. If it is not ready, it has slept or exited. `used`
-    // is less than its turn if that was cut short. It may be more: the timer is a little late, and a
-    // job that is alone is not interrupted.
+    // The job that was picked has run for `used`. If it is not ready, it has slept or exited.
+    // `used` is less than its turn if that was cut short. It may be more: the timer is a little
+    // late, and a job that is alone is not interrupted.
     virtual void charge(uint32_t job, uint32_t used, bool is_ready) = 0;
 
 protected:

@@ -1,5 +1,5 @@
-// `run rehearsal [TURNS]` calls each policy as the scheduler would, but with jobs and times that are
-// made up. It uses every job's number, the least and the most tickets, and very long turns. Run
+// `run rehearsal [TURNS]` calls each policy as the scheduler would, but with jobs and times that
+// are made up. It uses every job's number, the least and the most tickets, and very long turns. Run
 // checked, it shows a policy's overruns and overflows at their lines.
 
 #include "kernel/console/console.h"
@@ -74,4 +74,5 @@ bool run_rehearsal(uint32_t turns) {
 } // namespace
 END_UNCHECKED
 
-WORKLOAD(run_rehearsal, "rehearsal", usual_count(10'000, 100), "call both policies, with no thread");
+WORKLOAD(run_rehearsal, "rehearsal", usual_count(10'000, 100),
+         "call both policies, with no thread");

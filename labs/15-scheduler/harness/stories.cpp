@@ -45,21 +45,20 @@ constexpr Story STRIDE_STORIES[] = {
     {{"hog", 100}, {"hog", 200}, {"sleeper", 300, 0, 1500, 7000}},
     {{"hog", 300}, {"nibbler", 100, 0, 70, 6}, {"nibbler", 500, 0, 40, 6}}};
 
-constexpr Story FEEDBACK_STORIES[] = {
-    {{"hog", 800}, {"hog", 1}, {"hog"}, {"hog"}},
-    {{"hog"}, {"hog"}, {"hog"}, {"typist", 1, 0, 5, 800}},
-    {{"hog"},
-     {"hog"},
-     {"errand", 1, 3500, 500},
-     {"errand", 1, 6500, 500},
-     {"errand", 1, 14'500, 500},
-     {"errand", 1, 17'000, 500}},
-    {{"hog"}, {"hog"}, {"gamer", 1, 0, 150, 6}},
-    {{"hog"},
-     {"hog"},
-     {"brief", 1, 0, 150, EXITS, true},
-     {"brief", 1, 0, 150, EXITS, true},
-     {"brief", 1, 0, 150, EXITS, true}}};
+constexpr Story FEEDBACK_STORIES[] = {{{"hog", 800}, {"hog", 1}, {"hog"}, {"hog"}},
+                                      {{"hog"}, {"hog"}, {"hog"}, {"typist", 1, 0, 5, 800}},
+                                      {{"hog"},
+                                       {"hog"},
+                                       {"errand", 1, 3500, 500},
+                                       {"errand", 1, 6500, 500},
+                                       {"errand", 1, 14'500, 500},
+                                       {"errand", 1, 17'000, 500}},
+                                      {{"hog"}, {"hog"}, {"gamer", 1, 0, 150, 6}},
+                                      {{"hog"},
+                                       {"hog"},
+                                       {"brief", 1, 0, 150, EXITS, true},
+                                       {"brief", 1, 0, 150, EXITS, true},
+                                       {"brief", 1, 0, 150, EXITS, true}}};
 
 struct Actor {
     Role role;

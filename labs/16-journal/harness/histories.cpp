@@ -1,9 +1,9 @@
 // `run commits [COUNT]` makes that many commits, with no cut until the end.
 //
 // `run cut` tries a cut at every write and flush of some commits, with every set of lost writes.
-// `run two-cuts` tries every pair of cuts, so the second may come in recovery. `run rivals [ROUNDS]`
-// has two threads commit at once, with a cut at random. `run mishap` is the least history that has a
-// commit and a recovery, for `darter explore --faults`.
+// `run two-cuts` tries every pair of cuts, so the second may come in recovery. `run rivals
+// [ROUNDS]` has two threads commit at once, with a cut at random. `run mishap` is the least history
+// that has a commit and a recovery, for `darter explore --faults`.
 //
 // Under the explorer each of these plays one history, and leaves the cuts to the search.
 

@@ -30,8 +30,8 @@ Journal& journal_make(Room room, Disk& disk);
 // returned `ok`, and either all or nothing of any other. No later cut changes which of the two.
 [[nodiscard]] IoStatus journal_recover(Journal& journal);
 
-// There are from 1 to MOST_CHANGES changes, each with another home. When it returns `ok` they can be
-// read at their homes, and no cut can undo them. Several threads may call it at once.
+// There are from 1 to MOST_CHANGES changes, each with another home. When it returns `ok` they can
+// be read at their homes, and no cut can undo them. Several threads may call it at once.
 [[nodiscard]] IoStatus journal_commit(Journal& journal, Span<const Change> changes);
 
 // If a request fails, either of those two returns its status. The power is then cut.

@@ -1,5 +1,5 @@
-// A machine that can lose power: a disk in memory, a journal on it, and a record of what the journal
-// has promised. A *life* of the machine lasts from one start to the next cut.
+// A machine that can lose power: a disk in memory, a journal on it, and a record of what the
+// journal has promised. A *life* of the machine lasts from one start to the next cut.
 #pragma once
 
 #include "journal.h"

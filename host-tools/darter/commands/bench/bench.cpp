@@ -22,7 +22,7 @@ constexpr Group GROUPS[] = {
     {"event", bench::measure_event, true},      {"wire", bench::measure_wire, true},
     {"ktrdump", bench::measure_ktrdump, false}, {"boot", bench::measure_boot, true},
     {"build", bench::measure_build, false},     {"check", bench::measure_check, false},
-    {"explore", bench::measure_explore, false},
+    {"explore", bench::measure_explore, false}, {"threads", bench::measure_threads, false},
 };
 
 std::string group_names() {

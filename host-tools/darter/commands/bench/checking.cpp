@@ -3,6 +3,7 @@
 
 #include "host-tools/darter/commands/bench/session.h"
 #include "host-tools/darter/system/descriptor.h"
+#include "host-tools/darter/system/files.h"
 #include "host-tools/darter/system/temporary_folder.h"
 #include "host-tools/trace/json.h"
 
@@ -121,12 +122,13 @@ std::string time_to_finding(const Build& build, const std::string& arch) {
 }
 
 // Throws unless the search runs just so many schedules, and finds nothing.
-Usage search(const std::string& arch, const std::string& limit, uint64_t count) {
+Usage search(const std::string& arch, const std::string& limit, uint64_t count,
+             const std::string& program = "") {
     const TemporaryFolder folder;
     write_file(folder / "adders.cpp", test_source(true));
-    Usage run =
-        usage_of({own_program(), "explore", "--arch", arch, "--with", folder / "adders.cpp",
-                  "--time", "3600", limit, std::to_string(count), "--json", folder / "verdict"});
+    const std::string file = program.empty() ? folder / "adders.cpp" : program;
+    Usage run = usage_of({own_program(), "explore", "--arch", arch, "--with", file, "--time",
+                          "3600", limit, std::to_string(count), "--json", folder / "verdict"});
     if (run.status != 0 || trace::Json::parse(read_file(folder / "verdict"))["schedules"] != count)
         throw std::runtime_error{fmt::format("darter explore {} {} gave status {}: {}", limit,
                                              count, run.status, last_line(run.errors))};
@@ -174,6 +176,37 @@ void measure_explore(Session& session) {
             session.add({fmt::format("{}_memory_{}", id, size),
                          fmt::format("{} in {} schedules", who, count), "peak MiB"},
                         readings);
+    }
+}
+
+void measure_threads(Session& session) {
+    const std::string folder = session.build.sources() + "/tests/programs/posix/";
+    const auto measure_rate = [&](const std::string& arch) {
+        const auto cost = [&](uint64_t schedules) {
+            return search(arch, "--schedules", schedules, folder + "counter.c").cpu_seconds;
+        };
+        return reading("program_schedules", (MANY_SCHEDULES - FEW_SCHEDULES) /
+                                                (cost(MANY_SCHEDULES) - cost(FEW_SCHEDULES)));
+    };
+    session.add({.id = "program_schedules",
+                 .what = "Exploring a POSIX program",
+                 .unit = "schedules a CPU-second",
+                 .at_least = 300},
+                session.on_each_arch(measure_rate));
+
+    const std::string& arch = session.arches.back();
+    for (const std::string& file : file_exists(folder) ? list_folder(folder) : Arguments{}) {
+        if (read_file(folder + file).find("WRONG") == std::string::npos)
+            continue;
+        const std::string name = std::filesystem::path{file}.stem();
+        const auto seconds = [&](const std::string& darter) {
+            return session.script("catch-times", {darter, arch, name})["seconds"];
+        };
+        session.add({.id = "catch_" + name,
+                     .what = "To catch " + file,
+                     .unit = "s of CPU time",
+                     .peer = {"ThreadSanitizer", session.with_peers ? seconds("-") : Figure{}}},
+                    arch, seconds(own_program()));
     }
 }
 

@@ -76,5 +76,6 @@ void measure_boot(Session& session);
 void measure_build(Session& session);
 void measure_check(Session& session);
 void measure_explore(Session& session);
+void measure_threads(Session& session);
 
 } // namespace darter::bench

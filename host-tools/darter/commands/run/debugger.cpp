@@ -1,6 +1,8 @@
 #include "host-tools/darter/commands/run/debugger.h"
 
 #include "host-tools/darter/system/descriptor.h"
+#include "host-tools/trace/elf_file.h"
+#include "host-tools/trace/kernel_image.h"
 
 #include <csignal>
 #include <filesystem>
@@ -23,6 +25,14 @@ DebuggerFiles::DebuggerFiles(const BootRequest& request) {
     // A copy, so that a rebuild cannot change the symbols under a kernel that is running.
     write_file(folder_ / "kernel.elf", read_file(request.build.kernel(request.hardware.arch)));
     std::string script = fmt::format("file \"{}\"\n", folder_ / "kernel.elf");
+    const trace::ElfFile kernel{folder_ / "kernel.elf"};
+    for (const trace::ElfFile::Section& section : kernel.sections()) {
+        if (!section.name.starts_with(trace::PROGRAM_SECTIONS))
+            continue;
+        const std::string path = folder_ / std::string{section.name};
+        write_file(path, std::string{section.bytes});
+        script += fmt::format("with confirm off -- add-symbol-file \"{}\"\n", path);
+    }
     // At reset the code is not in memory yet. Unless gdb reads it from the file, it cannot find the
     // end of a prologue, stops before the frame exists, and shows wrong arguments.
     script += "set trust-readonly-sections on\n";

@@ -22,6 +22,7 @@ using Mode = Display::Mode;
 constexpr uint64_t LONGEST_TIMEOUT_SECONDS = 1'000'000;
 constexpr uint64_t NO_SEED = UINT64_MAX;
 constexpr std::chrono::seconds PATIENCE{4};
+constexpr std::chrono::seconds PATIENCE_FOR_A_PROGRAM{60}; // which may well compute in silence
 constexpr size_t WIDTH_OF_ALL_COLUMNS = 170;
 
 class RunCommand : public Command {
@@ -163,7 +164,7 @@ private:
         if (timeout_seconds_ != 0)
             request_.timeout = std::chrono::seconds{timeout_seconds_};
         else if (mode == Mode::batch && request_.build.is_checked && request_.seed)
-            request_.patience = PATIENCE;
+            request_.patience = kernel_.programs().empty() ? PATIENCE : PATIENCE_FOR_A_PROGRAM;
         const bool saving =
             !(request_.capture_path + request_.disk_path + request_.core_path).empty();
         remember_kernel(request_.build, request_.hardware.arch,

@@ -16,4 +16,6 @@ struct __lock {
 #define __TEXT_OF(words) #words
 #define __LINE_AS_TEXT(line) __TEXT_OF(line)
 #define __LOCK_INITIALIZER(type)                                                                   \
-    { { 0, 0, type, 0, 0, 0, __FILE_NAME__ ":" __LINE_AS_TEXT(__LINE__) } }
+    {                                                                                              \
+        { 0, 0, type, 0, 0, 0, __FILE_NAME__ ":" __LINE_AS_TEXT(__LINE__) }                        \
+    }

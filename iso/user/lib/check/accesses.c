@@ -25,8 +25,8 @@ static void report_access(uintptr_t address, size_t bytes, bool writes) {
     bool is_step = owner == NULL || address >= owner->shared_from;
     libc_self->stack = (uintptr_t)__builtin_frame_address(0);
     for (size_t done = 0; done < bytes; done += LONGEST_REPORTED, is_step = false) {
-        struct ProgramReport report =
-            libc_place(address + done, bytes - done < LONGEST_REPORTED ? bytes - done : LONGEST_REPORTED);
+        struct ProgramReport report = libc_place(
+            address + done, bytes - done < LONGEST_REPORTED ? bytes - done : LONGEST_REPORTED);
         report.step = !is_step ? STEP_NONE : writes ? STEP_WRITE : STEP_READ;
         report.event = writes ? REPORT_WRITE : REPORT_READ;
         libc_report(&report);

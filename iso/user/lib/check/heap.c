@@ -42,8 +42,8 @@ static struct header* header_of(const void* memory) {
     if (block % SHADOW_SCALE == 0 && block - 1 < libc_memory_end &&
         *shadow_of(block - 1) == SHADOW_BLOCK_START && *shadow_of(block) != SHADOW_BLOCK_START)
         return (struct header*)block - 1;
-    REPORT(.event = REPORT_UNDEFINED, .name = (uintptr_t)"misuse",
-           .address = (uintptr_t)"a pointer is freed that did not come from malloc");
+    REPORT(.event = REPORT_UNDEFINED, .name = (uintptr_t) "misuse",
+           .address = (uintptr_t) "a pointer is freed that did not come from malloc");
     libc_stop();
 }
 
@@ -68,7 +68,8 @@ void libc_check_free(void* memory) {
     // The host tells of a second free, from the two events.
     if (*shadow_of((uintptr_t)memory) == SHADOW_FREED)
         libc_stop();
-    libc_paint((uintptr_t)memory, in_whole_cells(header->bytes + (header->bytes == 0)), SHADOW_FREED);
+    libc_paint((uintptr_t)memory, in_whole_cells(header->bytes + (header->bytes == 0)),
+               SHADOW_FREED);
     *(oldest_freed != NULL ? &newest_freed->next_freed : &oldest_freed) = header;
     newest_freed = header;
     for (bytes_held_back += libc_size(header->memory); bytes_held_back > MOST_HELD_BACK;)

@@ -100,11 +100,11 @@ void libc_check_bounds(const volatile void* start, size_t bytes, bool writes) {
 
 // ---- What the compiler calls ----
 
-#define BOUNDS_CHECKS(bytes) \
-    void __asan_load##bytes##_noabort(const void* address) { \
+#define BOUNDS_CHECKS(bytes)                                                                       \
+    void __asan_load##bytes##_noabort(const void* address) {                                       \
         CHECK_HOOK(bounds, address, bytes, false);                                                 \
     }                                                                                              \
-    void __asan_store##bytes##_noabort(const void* address) {                        \
+    void __asan_store##bytes##_noabort(const void* address) {                                      \
         CHECK_HOOK(bounds, address, bytes, true);                                                  \
     }
 BOUNDS_CHECKS(1)

@@ -1,5 +1,5 @@
-// The half of the checker that runs in a checked program. kernel/check/program.cpp is the other, and
-// kernel/check/shadow.h explains the shadow. Here the kernel maps it when it is first touched.
+// The half of the checker that runs in a checked program. kernel/check/program.cpp is the other,
+// and kernel/check/shadow.h explains the shadow. Here the kernel maps it when it is first touched.
 #pragma once
 
 #include "libc.h"

@@ -85,6 +85,6 @@ void __ubsan_handle_vla_bound_not_positive(struct operation* at, uintptr_t lengt
 }
 
 void __ubsan_handle_builtin_unreachable(void) {
-    REPORT(.event = REPORT_UNDEFINED, .name = (uintptr_t)"unreachable", .address = (uintptr_t)"");
+    REPORT(.event = REPORT_UNDEFINED, .name = (uintptr_t) "unreachable", .address = (uintptr_t) "");
     libc_stop();
 }

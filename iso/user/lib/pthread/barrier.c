@@ -18,8 +18,8 @@ int pthread_barrier_destroy(pthread_barrier_t* barrier) {
     return barrier->__lock.__count != 0 ? EBUSY : 0;
 }
 
-// The word counts the rounds. A quick thread can arrive for the next before a slow one has left this
-// one, so the rounds pass their order on at two addresses in turn.
+// The word counts the rounds. A quick thread can arrive for the next before a slow one has left
+// this one, so the rounds pass their order on at two addresses in turn.
 int pthread_barrier_wait(pthread_barrier_t* barrier) {
     struct __lock* lock = &barrier->__lock;
     CHECK_HOOK(uses_lock, lock, sizeof *lock);
@@ -48,7 +48,8 @@ int pthread_barrier_wait(pthread_barrier_t* barrier) {
 int pthread_once(pthread_once_t* once, void (*function)(void)) {
     REPORT(.step = STEP_SYNC, .address = (uintptr_t)once);
     int state = NOT_BEGUN;
-    if (__atomic_compare_exchange_n(once, &state, BEGUN, false, __ATOMIC_ACQUIRE, __ATOMIC_ACQUIRE)) {
+    if (__atomic_compare_exchange_n(once, &state, BEGUN, false, __ATOMIC_ACQUIRE,
+                                    __ATOMIC_ACQUIRE)) {
         function();
         REPORT(.step = STEP_SYNC, .event = REPORT_RELEASE, .address = (uintptr_t)once);
         __atomic_store_n(once, DONE, __ATOMIC_RELEASE);

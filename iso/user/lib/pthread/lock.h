@@ -1,5 +1,5 @@
-// What the locks of pthread.h and semaphore.h share. Each is a word to sleep on, and tells the trace
-// what it does: that it is taken just after it is, and that it is released just before.
+// What the locks of pthread.h and semaphore.h share. Each is a word to sleep on, and tells the
+// trace what it does: that it is taken just after it is, and that it is released just before.
 #pragma once
 
 #include <errno.h>

@@ -79,7 +79,8 @@ static void make_name(char name[NAME_BYTES], const char* text, unsigned count) {
     while (start != text && (isalnum(start[-1]) || start[-1] == '_'))
         start--;
     const int most = NAME_BYTES - 1 - snprintf(NULL, 0, "/%u", count);
-    snprintf(name, NAME_BYTES, "%.*s/%u", end - start < most ? (int)(end - start) : most, start, count);
+    snprintf(name, NAME_BYTES, "%.*s/%u", end - start < most ? (int)(end - start) : most, start,
+             count);
 }
 
 int __pthread_create(const char* name, pthread_t* id, const pthread_attr_t* how,
@@ -165,7 +166,9 @@ int pthread_join(pthread_t id, void** result) {
 int pthread_detach(pthread_t id) {
     libc_lock(&all.lock);
     struct libc_thread* thread = find(id);
-    const int error = thread == NULL ? ESRCH : thread->is_detached || thread->has_joiner ? EINVAL : 0;
+    const int error = thread == NULL                              ? ESRCH
+                      : thread->is_detached || thread->has_joiner ? EINVAL
+                                                                  : 0;
     if (error == 0)
         thread->is_detached = true;
     libc_unlock(&all.lock);
