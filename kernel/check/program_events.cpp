@@ -85,7 +85,8 @@ void log_program_event(const ProgramReport& report) {
     const VirtAddr at{report.callers[0]};
     const VirtAddr from{report.callers[1]};
     // The library ends the program after these, with a status that needs no finding of its own.
-    has_failed |= report.event >= REPORT_BOUNDS && report.event <= REPORT_UNDEFINED;
+    has_failed |= (report.event >= REPORT_BOUNDS && report.event <= REPORT_UNDEFINED) ||
+                  (report.event == REPORT_FREE && report.detail != 0);
 
     // clang-format off
     switch (report.event) {

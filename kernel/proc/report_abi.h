@@ -47,7 +47,7 @@ enum ReportEvent {
     REPORT_UPDATE,
     REPORT_FENCE,
     REPORT_ALLOC,
-    REPORT_FREE,
+    REPORT_FREE, // `detail` says whether the block is free already
     REPORT_FRESH,
     REPORT_BOUNDS,
     REPORT_RETURNED,

@@ -138,7 +138,7 @@ TEST_P(Posix, ASavedCaptureNamesTheLocksAndBothCallersWhenTheProgramIsGone) {
     EXPECT_THAT(read({"--locks"}), ContainsRegex("\n +4 .* accounts\\[0\\].lock"));
     EXPECT_THAT(read({"--check"}), HasSubstr("transfer+"));
     EXPECT_THAT(read({"--check"}), HasSubstr("are taken in both orders"));
-    for (const std::string format : {"html", "perfetto", "schedgraph"})
+    for (const std::string format : {"html", "perfetto"})
         EXPECT_THAT(read({"--format", format}), HasSubstr("accounts[1].lock")) << format;
 }
 

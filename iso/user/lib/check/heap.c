@@ -63,10 +63,11 @@ static void give_back_oldest(void) {
 void libc_check_free(void* memory) {
     REPORT(.step = STEP_FREE, .address = (uintptr_t)&lock);
     struct header* header = header_of(memory);
-    REPORT(.event = REPORT_FREE, .address = (uintptr_t)memory);
     libc_lock(&lock);
     // The host tells of a second free, from the two events.
-    if (*shadow_of((uintptr_t)memory) == SHADOW_FREED)
+    const bool is_second = *shadow_of((uintptr_t)memory) == SHADOW_FREED;
+    REPORT(.event = REPORT_FREE, .address = (uintptr_t)memory, .detail = is_second);
+    if (is_second)
         libc_stop();
     libc_paint((uintptr_t)memory, in_whole_cells(header->bytes + (header->bytes == 0)),
                SHADOW_FREED);
