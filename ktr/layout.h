@@ -33,7 +33,7 @@ enum class Kind : char {
 // What the host needs, besides an address and the kernel's DWARF, to name the variable there.
 struct Place {
     static constexpr size_t MOST_BYTES = 8192;
-    static constexpr uint16_t FAR = UINT16_MAX; // an offset that is not known
+    static constexpr uint16_t TOO_FAR = UINT16_MAX; // an offset that is not known
     // A program's blocks from malloc() are items with no name.
     enum class Area : uint16_t { other, item, page, stack };
 

@@ -89,8 +89,9 @@ std::string bytes_text(uint64_t count) {
 PlaceName name_place(const KernelImage& kernel, uint64_t address, ktr::Place place) {
     const std::string name{kernel.string_at(kernel.whole_address(place.name)).value_or("")};
     if (place.area == Area::item && kernel.is_users(address))
-        return place.offset != ktr::Place::FAR ? part_of(HEAP_BLOCK, place.offset, 0, place.bytes)
-                                               : PlaceName{"the heap", "the heap"};
+        return place.offset != ktr::Place::TOO_FAR
+                   ? part_of(HEAP_BLOCK, place.offset, 0, place.bytes)
+                   : PlaceName{"the heap", "the heap"};
     switch (place.area) {
     case Area::item:
         return part_of("an item of the zone " + name, place.offset, 0, place.bytes);

@@ -43,7 +43,7 @@ namespace {
 
 Place place_in(const ProgramReport& report) {
     return {static_cast<uint32_t>(report.name),
-            static_cast<uint16_t>(min<uint32_t>(report.offset, Place::FAR)),
+            static_cast<uint16_t>(min<uint32_t>(report.offset, Place::TOO_FAR)),
             static_cast<uint16_t>(min<size_t>(report.bytes, Place::MOST_BYTES)),
             static_cast<Place::Area>(report.area % 4)};
 }
