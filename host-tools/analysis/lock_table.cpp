@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "host-tools/analysis/findings.h"
 
@@ -13,13 +12,6 @@ uint64_t percentile(std::vector<uint64_t>& values, uint64_t percent) {
     const auto rank = static_cast<ptrdiff_t>((values.size() * percent + 99) / 100);
     std::nth_element(values.begin(), values.begin() + rank - 1, values.end());
     return values[rank - 1];
-}
-
-Durations summarise(std::vector<uint64_t>& values) {
-    if (values.empty())
-        return {};
-    return {values.size(), std::accumulate(values.begin(), values.end(), uint64_t{0}),
-            percentile(values, 50), percentile(values, 99), percentile(values, 100)};
 }
 
 bool is_hotter(const LockFigures& one, const LockFigures& other) {
@@ -48,7 +40,10 @@ void LockTable::add(Samples& samples, uint64_t ticks, const trace::Event& event,
     const auto rate = static_cast<double>(std::max<uint64_t>(boots_.back().timestamp_hz, 1));
     const auto length =
         static_cast<uint64_t>(std::llround(static_cast<double>(ticks) * 1e9 / rate));
-    samples.nanoseconds.push_back(length);
+    if (has_percentiles_)
+        samples.nanoseconds.push_back(length);
+    samples.count++;
+    samples.total += length;
     if (samples.longest_at && length <= samples.longest)
         return;
     samples.longest = length;
@@ -92,10 +87,16 @@ LockFigures LockTable::figures(const std::vector<const Tally*>& tallies) const {
         for (const Tally* tally : tallies) {
             const Samples& samples = tally->*member;
             all.insert(all.end(), samples.nanoseconds.begin(), samples.nanoseconds.end());
+            durations.count += samples.count;
+            durations.total += samples.total;
             if (!longest->longest_at || samples.longest > longest->longest)
                 longest = &samples;
         }
-        durations = summarise(all);
+        durations.longest = longest->longest;
+        if (!all.empty()) {
+            durations.median = percentile(all, 50);
+            durations.p99 = percentile(all, 99);
+        }
         return longest;
     };
 

@@ -12,6 +12,9 @@ namespace analysis {
 
 class LockTable : public Observer {
 public:
+    // Without percentiles, its memory does not grow with the trace.
+    explicit LockTable(bool has_percentiles = true) : has_percentiles_(has_percentiles) {}
+
     void on_boot(const trace::Boot& boot) override { boots_.push_back(boot); }
     void on_step(const Step& step) override;
     void on_hold(const Hold& hold) override;
@@ -43,6 +46,8 @@ private:
 
     struct Samples {
         std::vector<uint64_t> nanoseconds;
+        uint64_t count = 0;
+        uint64_t total = 0;
         uint64_t longest = 0;
         std::optional<Place> longest_at;
         std::optional<Place> culprit; // of the longest
@@ -63,6 +68,7 @@ private:
     LockFigures figures(const std::vector<const Tally*>& tallies) const;
     std::optional<Moment> moment(const std::optional<Place>& place) const;
 
+    bool has_percentiles_;
     std::function<bool(const trace::Event&)> selects_;
     std::vector<trace::Boot> boots_;
     std::unordered_map<Key, Tally, Hash> tallies_;

@@ -10,10 +10,15 @@ find_package(Threads REQUIRED)
 # This code waits for QEMU, so optimising it would only slow the build.
 add_compile_options(-O0)
 
-file(GLOB system_sources CONFIGURE_DEPENDS system/*.cpp)
+# ktrdump's full-screen view needs these two as well.
+set(terminal_sources system/descriptor.cpp system/raw_terminal.cpp)
+add_library(darter_terminal STATIC ${terminal_sources})
+
+file(GLOB system_sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" system/*.cpp)
+list(REMOVE_ITEM system_sources ${terminal_sources})
 add_library(darter_system STATIC ${system_sources})
 target_link_libraries(darter_system PRIVATE nlohmann_json::nlohmann_json LibArchive::LibArchive
-                                    PUBLIC darter_trace Threads::Threads)
+                                    PUBLIC darter_terminal darter_trace Threads::Threads)
 
 file(GLOB machine_sources CONFIGURE_DEPENDS machine/*.cpp build/*.cpp)
 add_library(darter_machine STATIC ${machine_sources})

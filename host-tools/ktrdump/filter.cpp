@@ -18,10 +18,6 @@ bool matches(const std::string& glob, const std::string& name) {
     return glob == name || fnmatch(glob.c_str(), name.c_str(), 0) == 0;
 }
 
-bool matches_any(const std::vector<std::string>& globs, const std::string& name) {
-    return std::ranges::any_of(globs, [&](const std::string& glob) { return matches(glob, name); });
-}
-
 void check_event_globs(const std::vector<std::string>& globs, const trace::KernelImage& kernel) {
     std::set<std::string> names;
     for (const trace::EventType& type : kernel.event_types())
@@ -38,6 +34,10 @@ void check_event_globs(const std::vector<std::string>& globs, const trace::Kerne
 }
 
 } // namespace
+
+bool matches_any(const std::vector<std::string>& globs, const std::string& name) {
+    return std::ranges::any_of(globs, [&](const std::string& glob) { return matches(glob, name); });
+}
 
 void Filter::on_boot(const trace::Boot& boot) {
     if (boot.number == 0)

@@ -10,6 +10,8 @@
 
 namespace ktrdump {
 
+bool matches_any(const std::vector<std::string>& globs, const std::string& name);
+
 class Filter : public trace::Relay {
 public:
     Filter(Filters filters, Consumer& next) : Relay(next), filters_(std::move(filters)) {}

@@ -37,13 +37,6 @@ std::unique_ptr<trace::Consumer> make_picture(const PrinterContext& context) {
     return filtered(MAKE, context);
 }
 
-std::unique_ptr<trace::Consumer> make_page(const PrinterContext& context) {
-    const auto make = [&](trace::Output& output, exports::Wanted wanted) {
-        return timeline::make_page(output, std::move(wanted), context.options.source_text);
-    };
-    return filtered(make, context);
-}
-
 std::unique_ptr<trace::Consumer> make_ctf(const PrinterContext& context) {
     return exports::make_ctf(context.options.output);
 }
@@ -55,7 +48,7 @@ constexpr Format FORMATS[] = {
     {"schedgraph", Format::Shape::picture, true, make_picture<exports::make_schedgraph>},
     {"perfetto", Format::Shape::picture, false, make_picture<exports::make_perfetto>},
     {"ctf", Format::Shape::folder, true, make_ctf},
-    {"html", Format::Shape::picture, false, make_page},
+    {"html", Format::Shape::picture, false, make_picture<timeline::make_page>},
 };
 
 } // namespace

@@ -27,6 +27,7 @@ Examples:
   ktrdump -a pmap.ktr
   ktrdump -a --event 'tokens_*' --caller zfree --names pmap.ktr
   ktrdump -al /dev/ttyUSB0
+  ktrdump --watch pmap.ktr
 
 Exit status: 0 read whole, 1 findings of --check, 2 nothing could be read, 3 read with damage.)";
 
@@ -65,17 +66,8 @@ Moment moment_in(std::string_view text) {
     return {number_in<uint64_t>(text, EXPECTED), std::nullopt};
 }
 
-// A comma within <> belongs to the name of a template.
 void add_items(std::vector<std::string>& items, Text list) {
-    items.emplace_back();
-    int depth = 0;
-    for (const char c : list) {
-        depth += c == '<' ? 1 : c == '>' ? -1 : 0;
-        if (c == ',' && depth <= 0)
-            items.emplace_back();
-        else
-            items.back() += c;
-    }
+    std::ranges::move(items_of(list), std::back_inserter(items));
     if (std::ranges::count(items, "") != 0)
         throw Error("the list has an empty item");
 }
@@ -134,6 +126,7 @@ void declare_input(options::Options line, Options& o) {
     line.each({"--baud", "N", "a serial device's rate (115200)"}, [&o](Text value) {
         o.baud = number_in<uint32_t>(value, "a baud rate, such as 115200");
     });
+    line.each({"--watch", "", "open a full-screen view of it, with keys"}, turns_on(o.watch));
     line.each({"--console", "", "copy the console's text to standard error"}, turns_on(o.console));
 }
 
@@ -185,6 +178,12 @@ bool is_later(const Moment& one, const Moment& other) {
 void check_together(const Options& options) {
     if (!options.core.empty() && (!options.input.empty() || options.follow))
         throw Error("-M reads a core in place of a capture, and cannot follow it");
+    if (options.watch && (!options.core.empty() || !options.output.empty() || options.locks ||
+                          options.check || !options.diff.empty() || options.format->name != "text"))
+        throw Error("--watch has its own views and keys: it takes no -M, -o, --format, --locks, "
+                    "--check or --diff");
+    if (options.watch && (options.input.empty() || options.input == "-"))
+        throw Error("--watch needs the keyboard, so name the capture or the serial device");
     if (options.logging_cost != 0 && !options.relative)
         throw Error("-A needs -r");
     const Filters& filters = options.filters;
@@ -202,6 +201,20 @@ void check_together(const Options& options) {
 }
 
 } // namespace
+
+// A comma within <> belongs to the name of a template.
+std::vector<std::string> items_of(const std::string& list) {
+    std::vector<std::string> items{1};
+    int depth = 0;
+    for (const char c : list) {
+        depth += c == '<' ? 1 : c == '>' ? -1 : 0;
+        if (c == ',' && depth <= 0)
+            items.emplace_back();
+        else
+            items.back() += c;
+    }
+    return items;
+}
 
 std::optional<Options> parse_options(const std::vector<std::string>& arguments) {
     Options options;

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -52,6 +51,7 @@ struct Options {
     std::string output;
     uint32_t baud = 115200;
     bool follow = false;
+    bool watch = false;
 
     const Format* format = &formats().front();
     Columns columns;
@@ -71,11 +71,10 @@ struct Options {
     bool check = false;
     std::string diff;
     std::string diff_kernel;
-
-    // No flag sets this. It gives the code at "FILE:LINE", which only a program that has just built
-    // the kernel can know.
-    std::function<std::string(const std::string&)> source_text;
 };
+
+// What stands between a list's commas.
+std::vector<std::string> items_of(const std::string& list);
 
 // `arguments` is without the program's name. Gives nothing once it has answered --help or
 // --version, and throws a std::runtime_error for wrong usage.

@@ -1,5 +1,6 @@
 #include "host-tools/ktrdump/run.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -9,6 +10,7 @@
 #include "host-tools/ktrdump/pipeline.h"
 #include "host-tools/ktrdump/progress.h"
 #include "host-tools/ktrdump/sinks.h"
+#include "host-tools/ktrdump/watch/watch.h"
 #include "host-tools/trace/core.h"
 #include "host-tools/trace/error.h"
 #include "host-tools/trace/input.h"
@@ -120,7 +122,40 @@ private:
     std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();
 };
 
+ExitStatus show_on_screen(const Options& options) {
+    if (!watch::is_possible())
+        throw trace::Error(
+            "--watch needs a terminal that can move its cursor, for input and output");
+    trace::Input input{options.input, options.baud};
+    watch::Settings settings{trace::kernel_finder(options.kernel, options.input), options.filters};
+    darter::Descriptor to_kernel;
+    if (input.is_serial())
+        to_kernel = darter::Descriptor{
+            open(options.input.c_str(), O_WRONLY | O_NOCTTY | O_NONBLOCK | O_CLOEXEC)};
+    settings.keyboard = to_kernel.get();
+    settings.follows = options.follow;
+    if (input.size())
+        settings.file = options.input;
+    else
+        settings.feed = [&input](watch::Recording& recording, const std::atomic<bool>& stop) {
+            while (!stop) {
+                if (!input.wait(LOOK_AGAIN))
+                    continue;
+                const std::string_view bytes = input.read();
+                if (bytes.empty())
+                    break;
+                recording.append(bytes);
+            }
+            return watch::Settings::Afterwards::stay;
+        };
+    const watch::Outcome outcome = watch::show(settings);
+    std::fputs(outcome.last_words.c_str(), stderr);
+    return outcome.is_damaged ? DAMAGED : READ_WHOLE;
+}
+
 ExitStatus dump(const Options& options) {
+    if (options.watch)
+        return show_on_screen(options);
     if (options.input.empty() && options.core.empty() && isatty(STDIN_FILENO) != 0)
         throw trace::Error("name a capture or a serial device. --help has examples");
     Pipeline pipeline{options};

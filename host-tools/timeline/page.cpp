@@ -7,6 +7,7 @@
 #include "host-tools/timeline/page_text.h"
 #include "host-tools/timeline/report_data.h"
 #include "host-tools/trace/error.h"
+#include "host-tools/trace/source_files.h"
 
 namespace timeline {
 namespace {
@@ -23,8 +24,8 @@ struct BootAnalysis {
 
 class PageWriter final : public trace::Consumer {
 public:
-    PageWriter(trace::Output& output, exports::Wanted wanted, analysis::SourceText source_text)
-        : output_(output), wanted_(std::move(wanted)), source_text_(std::move(source_text)) {}
+    PageWriter(trace::Output& output, exports::Wanted wanted)
+        : output_(output), wanted_(std::move(wanted)) {}
 
     void on_boot(const trace::Boot& boot) override {
         boot_ = std::make_unique<BootAnalysis>(wanted_);
@@ -63,7 +64,9 @@ public:
         data["crash"] = end.ending == ktr::Ending::panic ? "the kernel panicked" : "";
         if (!report.crashes.empty())
             data["crash"] = report.crashes[0].outcome();
-        write_report(data, report, boot_->tables, source_text_);
+        trace::SourceFiles sources{*boot_->analyzer.tracker().boot().kernel};
+        write_report(data, report, boot_->tables,
+                     [&](const std::string& at) { return sources.line_at(at); });
         boots_.push_back(std::move(data));
         earlier_events_ += boot_->tables.event_count();
         boot_.reset();
@@ -83,7 +86,6 @@ private:
 
     trace::Output& output_;
     exports::Wanted wanted_;
-    analysis::SourceText source_text_;
     std::unique_ptr<BootAnalysis> boot_;
     Json boots_ = Json::array(); // those that have ended
     analysis::DamageNotes damage_notes_;
@@ -92,9 +94,8 @@ private:
 
 } // namespace
 
-std::unique_ptr<trace::Consumer> make_page(trace::Output& output, exports::Wanted wanted,
-                                           analysis::SourceText source_text) {
-    return std::make_unique<PageWriter>(output, std::move(wanted), std::move(source_text));
+std::unique_ptr<trace::Consumer> make_page(trace::Output& output, exports::Wanted wanted) {
+    return std::make_unique<PageWriter>(output, std::move(wanted));
 }
 
 } // namespace timeline

@@ -3,7 +3,6 @@
 // on_finish(). Whoever owns the Output closes it after that.
 #pragma once
 
-#include "host-tools/analysis/print.h"
 #include "host-tools/export/exports.h"
 
 namespace timeline {
@@ -11,8 +10,6 @@ namespace timeline {
 // A browser cannot be relied on to open more. Past this, on_event() throws a trace::Error.
 constexpr size_t MAX_PAGE_EVENTS = 4'000'000;
 
-// With `source_text`, a story quotes the code of each of its lines.
-std::unique_ptr<trace::Consumer> make_page(trace::Output& output, exports::Wanted wanted = {},
-                                           analysis::SourceText source_text = {});
+std::unique_ptr<trace::Consumer> make_page(trace::Output& output, exports::Wanted wanted = {});
 
 } // namespace timeline

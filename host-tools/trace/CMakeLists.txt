@@ -1,5 +1,6 @@
 find_library(ELF_LIBRARY elf REQUIRED)
 find_library(DW_LIBRARY dw REQUIRED)
+find_library(MD_LIBRARY md REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(ZLIB REQUIRED)
 
@@ -12,4 +13,4 @@ file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" "*.cp
 list(REMOVE_ITEM sources ${elf_sources})
 add_library(darter_trace STATIC ${sources})
 target_link_libraries(darter_trace PUBLIC darter_elf fmt::fmt nlohmann_json::nlohmann_json
-                                   PRIVATE ${DW_LIBRARY} ZLIB::ZLIB)
+                                   PRIVATE ${DW_LIBRARY} ${MD_LIBRARY} ZLIB::ZLIB)

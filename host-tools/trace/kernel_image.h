@@ -83,6 +83,7 @@ struct KernelContents {
     uint64_t state_address = 0; // of ktr_state
     std::function<std::vector<SourceFrame>(uint64_t address)> source_of;
     std::function<std::optional<Variable>(uint64_t address, uint64_t bytes)> variable_at;
+    std::vector<std::string_view> line_tables; // its own and its programs'
     std::vector<Program> programs;
     std::optional<CodeRanges> checker; // only if it has kernel/check/
     std::shared_ptr<const void> storage;

@@ -254,7 +254,7 @@ int main(int argc, char** argv) {
         usage("COUNT [SEED]");
     random_state = (2 * (uint32_t)seed + 1) * 0x9e3779b1U; // odd, so never 0
     memset(long_name, 'n', sizeof long_name - 1);
-    stacks_end = (uintptr_t)argv;
+    stacks_end = (uintptr_t)argv | (PAGE - 1);
     scratch = sbrk(SCRATCH_BYTES);
     if (failed(mkdir(HOME), HOME) || failed(chdir(HOME), HOME))
         return 1;

@@ -1,8 +1,8 @@
 #include "labs/runner/trial.h"
 
 #include "host-tools/analysis/analyzer.h"
-#include "host-tools/darter/machine/console_lines.h"
 #include "host-tools/darter/machine/replay.h"
+#include "host-tools/trace/console_lines.h"
 #include "host-tools/trace/error.h"
 #include "host-tools/trace/reader.h"
 #include "host-tools/trace/time_merger.h"
@@ -87,7 +87,7 @@ public:
 private:
     const LabBuild& build_;
     Run& run_;
-    ConsoleLines lines_;
+    trace::ConsoleLines lines_;
 };
 
 // The crash's own words, any deadlock that the trace shows, and the stacks, the student's first.

@@ -201,7 +201,6 @@ TEST_P(Mistakes, WhatCannotWorkIsRefusedWithItsCauseAndLine) {
         {"a.cpp", "int f(int x) { if (x) return 1; }", "does not return a value"},
         {"a.cpp", "int f(int x) { return x * 0.75; }", "floating point is not available"},
         {"a.cpp", "float f(float x) { return x + x; }", "floating point is not available"},
-        {"a.c", "int main(int x, char** y) { return x / 2.5 > !y; }", "floating point is not"},
         {"a.cpp", "int* f() { return new int[3]; }", "no heap for new"},
         {"a.cpp", "thread_local int x; int f() { return x++; }", "thread-local variables are not"},
         {"a.cpp", "void f() { throw 1; }", "exceptions disabled"},

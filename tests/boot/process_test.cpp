@@ -133,11 +133,12 @@ TEST_P(Processes, AFaultNamesItsLineAndFailsTheCommand) {
     EXPECT_THAT(trace.err, HasSubstr("/bin: it is a directory"));
     EXPECT_THAT(trace.err, HasSubstr("still here"));
 
-    ASSERT_EQ(trace.rows.size(), 3U) << trace;
-    EXPECT_THAT(trace.rows[0].trace, ContainsRegex("^NAME=write ARG1=0x1 .* ARG3=0xb$"));
-    EXPECT_EQ(trace.rows[1].trace, "NAME=write RESULT=11");
-    EXPECT_EQ(trace.rows[2].args.at("NAME"), "exit");
-    EXPECT_EQ(trace.rows[2].thread, "echo");
+    ASSERT_EQ(trace.rows.size(), 5U) << trace;
+    EXPECT_EQ(trace.rows[1].trace, "NAME=thread_pointer RESULT=0");
+    EXPECT_THAT(trace.rows[2].trace, ContainsRegex("^NAME=write ARG1=0x1 .* ARG3=0xb$"));
+    EXPECT_EQ(trace.rows[3].trace, "NAME=write RESULT=11");
+    EXPECT_EQ(trace.rows[4].args.at("NAME"), "exit");
+    EXPECT_EQ(trace.rows[4].thread, "echo");
 }
 
 // A dialogue on the serial port.

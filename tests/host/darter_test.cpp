@@ -1,7 +1,7 @@
 // The parts of `darter` and of ./darter that boot nothing: usage, images, flashing and set-up.
 
-#include "host-tools/darter/machine/console_lines.h"
 #include "host-tools/darter/machine/disk.h"
+#include "host-tools/trace/console_lines.h"
 #include "tests/support/boot.h"
 
 #include <filesystem>
@@ -137,7 +137,7 @@ TEST(Image, AMissingGrubPlatformFailsTheBuildAndNamesItsPackage) {
 }
 
 TEST(ConsoleLines, ObeysALineEditorAndDefusesEverythingElse) {
-    darter::ConsoleLines console;
+    darter::trace::ConsoleLines console;
     EXPECT_THAT(console.feed("> helo\x1b["), ElementsAre());
     EXPECT_THAT(console.feed("1Dlo!\x1b[2D"), ElementsAre());
     EXPECT_EQ(console.unfinished(), "> hello!");

@@ -37,7 +37,7 @@ void ProgramLinks::link(const std::string& file, const Arguments& objects, const
     ninja_.add({"link",
                 "out/" + file,
                 {whole},
-                {recipe_.one("objcopy"), "--strip-debug", "--keep-section=.debug_line", whole,
+                {recipe_.one("objcopy"), "--strip-debug", "--keep-section=.debug_line*", whole,
                  "out/" + file}});
 }
 

@@ -138,7 +138,10 @@ private:
             return false;
         if (capture_.is_open())
             write_all(capture_.get(), bytes, request_.capture_path);
-        reader_.push(handover_.filter(bytes));
+        const std::string kernels{handover_.filter(bytes)};
+        if (request_.on_bytes)
+            request_.on_bytes(kernels);
+        reader_.push(kernels);
         reader_.idle();
         last_heard_ = Clock::now();
         if (std::exchange(witness_.shows_progress, false))

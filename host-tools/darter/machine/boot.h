@@ -33,6 +33,7 @@ struct BootRequest {
     const std::atomic<bool>* cancel = nullptr; // another thread may set it
     std::atomic<bool>* nmi = nullptr;          // setting it sends one
     std::function<void()> on_start{};          // called once QEMU is up
+    std::function<void(std::string_view)> on_bytes{}; // all that the kernel sends
 
     std::string capture_path{}; // every byte of the serial port
     std::string disk_path{};    // the image as the guest left it

@@ -2,8 +2,8 @@
 // interest only if the kernel never starts, so it is kept apart.
 #pragma once
 
-#include "host-tools/darter/machine/console_lines.h"
 #include "host-tools/darter/machine/image.h"
+#include "host-tools/trace/console_lines.h"
 
 namespace darter {
 
@@ -27,7 +27,7 @@ public:
     // Each line indented, after a newline.
     std::string firmware_text() const {
         std::string text;
-        for (const std::string& line : ConsoleLines{}.feed(before_ + "\n"))
+        for (const std::string& line : trace::ConsoleLines{}.feed(before_ + "\n"))
             text += line.empty() ? "" : "\n  " + line;
         return text;
     }

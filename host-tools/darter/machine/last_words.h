@@ -3,7 +3,7 @@
 #pragma once
 
 #include "host-tools/analysis/crash.h"
-#include "host-tools/darter/machine/console_lines.h"
+#include "host-tools/trace/console_lines.h"
 #include "host-tools/trace/event.h"
 
 #include <deque>
@@ -28,7 +28,7 @@ public:
 private:
     void keep(const std::vector<std::string>& lines);
 
-    ConsoleLines splitter_;
+    trace::ConsoleLines splitter_;
     analysis::CrashReader crash_reader_;
     std::deque<std::string> lines_;
     std::deque<std::string> printed_;

@@ -1,8 +1,8 @@
 #include "host-tools/darter/search/guest.h"
 
-#include "host-tools/darter/machine/console_lines.h"
 #include "host-tools/darter/machine/replay_image.h"
 #include "host-tools/darter/system/shared_core.h"
+#include "host-tools/trace/console_lines.h"
 #include "ktr/wire/frame.h"
 
 #include <cstring>
@@ -198,7 +198,7 @@ private:
             return result == Result::judged;
         std::string text = "the kernel did not get as far as the commands";
         for (const std::string& line :
-             ConsoleLines{}.feed(console_ + "\n" + qemu_.complaints() + "\n"))
+             trace::ConsoleLines{}.feed(console_ + "\n" + qemu_.complaints() + "\n"))
             text += line.empty() || line.find(ktr::MARK) != std::string::npos ? "" : "\n  " + line;
         throw FailedStart{text};
     }

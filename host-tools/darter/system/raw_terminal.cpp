@@ -4,6 +4,7 @@
 #include <sys/ioctl.h>
 #include <sys/wait.h>
 #include <termios.h>
+#include <tuple>
 #include <unistd.h>
 
 namespace darter {
@@ -12,13 +13,25 @@ namespace {
 constexpr int FATAL_SIGNALS[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGABRT, SIGSEGV, SIGBUS};
 
 termios original_settings;
+std::string last_output;
+int lifeline_to_guardian = -1;
 
 void restore_terminal() {
     tcsetattr(STDIN_FILENO, TCSANOW, &original_settings);
 }
 
+void write_last_output() {
+    std::ignore = write(STDOUT_FILENO, last_output.data(), last_output.size());
+}
+
+void dismiss_guardian() {
+    std::ignore = write(lifeline_to_guardian, "!", 1);
+}
+
 void restore_and_die(int number) {
+    write_last_output();
     restore_terminal();
+    dismiss_guardian();
     std::signal(number, SIG_DFL);
     std::raise(number);
 }
@@ -36,9 +49,13 @@ termios raw_settings() {
 // No handler sees SIGKILL, but the pipe that only the parent holds closes even then.
 [[noreturn]] void guard_terminal(int lifeline) {
     setsid();
-    char unused = 0;
-    while (read(lifeline, &unused, 1) < 0) {
+    char dismissal = 0;
+    while (read(lifeline, &dismissal, 1) < 0) {
     }
+    // A byte says that the parent has seen to it.
+    if (dismissal != 0)
+        _exit(0);
+    write_last_output();
     // The user's shell may have set its own modes already.
     termios now{};
     if (tcgetattr(STDIN_FILENO, &now) == 0 && now.c_lflag == raw_settings().c_lflag)
@@ -48,7 +65,8 @@ termios raw_settings() {
 
 } // namespace
 
-RawTerminal::RawTerminal() {
+RawTerminal::RawTerminal(std::string farewell) {
+    last_output = std::move(farewell);
     if (tcgetattr(STDIN_FILENO, &original_settings) != 0)
         throw_errno("cannot read the terminal's settings");
     Pipe pipe = make_pipe();
@@ -60,6 +78,7 @@ RawTerminal::RawTerminal() {
         guard_terminal(pipe.reader.get());
     }
     lifeline_ = std::move(pipe.writer);
+    lifeline_to_guardian = lifeline_.get();
 
     for (const int number : FATAL_SIGNALS)
         std::signal(number, restore_and_die);
@@ -71,7 +90,7 @@ RawTerminal::~RawTerminal() {
     restore_terminal();
     for (const int number : FATAL_SIGNALS)
         std::signal(number, SIG_DFL);
-    lifeline_.close();
+    dismiss_guardian();
     waitpid(guardian_, nullptr, 0);
 }
 

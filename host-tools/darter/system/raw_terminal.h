@@ -10,7 +10,8 @@ namespace darter {
 
 class RawTerminal {
 public:
-    RawTerminal();
+    // `farewell` is written to the terminal if a signal ends the program.
+    explicit RawTerminal(std::string farewell = "");
     RawTerminal(const RawTerminal&) = delete;
     RawTerminal& operator=(const RawTerminal&) = delete;
     ~RawTerminal();

@@ -10,7 +10,6 @@ namespace {
 
 constexpr const char* WIPE_LINE = "\r\x1b[K";
 constexpr const char* CLEAR_SCREEN = "\x1b[H\x1b[2J";
-constexpr std::string_view PROMPT = "darter> ";
 
 } // namespace
 
@@ -69,11 +68,11 @@ void Display::on_console(std::string_view text) {
     for (const std::string& line : console_.feed(text)) {
         print_console(crash_reader_.add_line(line));
         // The user has entered a command, or the events that follow are a crash's last.
-        if (line.starts_with(PROMPT) || crash_reader_.is_in_report())
+        if (line.starts_with(trace::SHELL_PROMPT) || crash_reader_.is_in_report())
             demo_.reset();
     }
     // A prompt shows that the kernel lives, so what looked like a crash report was not one.
-    if (console_.unfinished().starts_with(PROMPT))
+    if (console_.unfinished().starts_with(trace::SHELL_PROMPT))
         print_console(crash_reader_.release());
     if (console_.take_clear_request() && interactive_)
         print(CLEAR_SCREEN);
@@ -83,7 +82,7 @@ void Display::on_idle() {
     wipe_prompt();
     Relay::on_idle();
     if (demo_ && !demo_is_shown_ && demo_->is_ready() &&
-        console_.unfinished().starts_with(PROMPT)) {
+        console_.unfinished().starts_with(trace::SHELL_PROMPT)) {
         print(demo_->screen(terminal_size().columns));
         demo_is_shown_ = true;
     }

@@ -7,8 +7,8 @@
 
 #include "host-tools/analysis/crash.h"
 #include "host-tools/darter/commands/run/demo.h"
-#include "host-tools/darter/machine/console_lines.h"
 #include "host-tools/ktrdump/pipeline.h"
+#include "host-tools/trace/console_lines.h"
 
 namespace darter {
 
@@ -38,7 +38,7 @@ private:
 
     ktrdump::Pipeline& pipeline_;
     const bool interactive_;
-    ConsoleLines console_;
+    trace::ConsoleLines console_;
     analysis::CrashReader crash_reader_;
     bool prompt_is_drawn_ = false;
     std::optional<Demo> demo_; // takes the events until the user enters a command

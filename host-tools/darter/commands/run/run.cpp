@@ -3,12 +3,14 @@
 
 #include "host-tools/darter/commands/run/debugger.h"
 #include "host-tools/darter/commands/run/display.h"
+#include "host-tools/darter/commands/run/full_screen.h"
 #include "host-tools/darter/commands/shared.h"
 #include "host-tools/darter/machine/replay.h"
 #include "host-tools/darter/search/inspector.h"
 #include "host-tools/darter/system/raw_terminal.h"
 #include "host-tools/darter/system/signal_flag.h"
 #include "host-tools/explore/schedule_text.h"
+#include "host-tools/ktrdump/watch/watch.h"
 #include "host-tools/trace/error.h"
 
 #include <fmt/core.h>
@@ -35,6 +37,8 @@ public:
                      commands_);
         options.flag("--shell", "Stay in the kernel's shell after the commands, with no demo",
                      stay_);
+        options.flag("--plain",
+                     "At a terminal, print scrolling rows instead of the full-screen view", plain_);
         declare_boot_options(options, request_.boot_options);
         options.text({"--save", "FILE", "Keep the serial port's bytes, for ktrdump"},
                      request_.capture_path);
@@ -127,6 +131,12 @@ private:
         return ktrdump_flags_.empty() ? Mode::demo_then_shell : Mode::shell;
     }
 
+    // ktrdump's flags ask for its rows, and gdb's instructions must stay in sight.
+    bool is_full_screen(Mode mode) const {
+        return mode != Mode::batch && !plain_ && !debug_ && ktrdump_flags_.empty() &&
+               ktrdump::watch::is_possible();
+    }
+
     std::optional<ktrdump::Options> printing_options(Mode mode) const {
         std::vector<std::string> flags = ktrdump_flags_;
         if (flags.empty()) {
@@ -139,10 +149,11 @@ private:
             !(options->input.empty() && options->core.empty() && options->kernel.empty()))
             throw std::runtime_error{"`darter run` reads the kernel that it boots, so it takes no "
                                      "capture, -M or -N: use ktrdump for those"};
+        if (options && options->watch)
+            throw std::runtime_error{"--watch is ktrdump's: at a terminal, `darter run` opens that "
+                                     "view unless it has -c, --plain or ktrdump's flags"};
         if (options)
             options->console = false; // the Display shows it anyway
-        if (options && replay_path_.empty())
-            options->source_text = line_of_source;
         return options;
     }
 
@@ -194,7 +205,16 @@ private:
                                      Mode mode) const {
         std::optional<Inspector> inspector;
         BootOutcome outcome;
-        {
+        const auto inspected = [&](trace::Consumer& next) -> trace::Consumer& {
+            if (!request.build.is_checked)
+                return next;
+            inspector.emplace(next).shows_source = replay_path_.empty();
+            return *inspector;
+        };
+        if (is_full_screen(mode)) {
+            trace::Consumer nobody;
+            outcome = boot_on_screen(request, inspected(nobody), mode == Mode::demo_then_shell);
+        } else {
             std::optional<RawTerminal> terminal;
             if (mode != Mode::batch) {
                 fmt::print(
@@ -202,9 +222,7 @@ private:
                 terminal.emplace();
             }
             Display display{pipeline, mode};
-            if (request.build.is_checked)
-                inspector.emplace(display).shows_source = replay_path_.empty();
-            outcome = inspector ? boot(request, *inspector) : boot(request, display);
+            outcome = boot(request, inspected(display));
         }
         const int status = report(outcome, pipeline);
         return {outcome, inspector ? report_findings(*inspector, status) : status};
@@ -262,6 +280,7 @@ private:
     bool deterministic_ = false;
     bool prints_findings_ = true;
     bool stay_ = false;
+    bool plain_ = false;
     bool debug_ = false;
 };
 

@@ -1,13 +1,13 @@
-#include "host-tools/darter/machine/console_lines.h"
+#include "host-tools/trace/console_lines.h"
 
 #include <algorithm>
 #include <cstdlib>
 #include <fmt/core.h>
 
-namespace darter {
+namespace trace {
 namespace {
 
-constexpr char ESCAPE = 0x1b;
+constexpr char ESCAPE_BYTE = 0x1b;
 constexpr size_t TAB_COLUMNS = 8;
 constexpr size_t LONGEST_SEQUENCE = 32;
 constexpr size_t LONGEST_LINE = 65536; // a longer one is broken there
@@ -19,7 +19,7 @@ std::vector<std::string> ConsoleLines::feed(std::string_view text) {
     for (const char byte : text) {
         if (byte == '\n') {
             put_visibly(std::exchange(sequence_, ""));
-        } else if (byte == ESCAPE || !sequence_.empty()) {
+        } else if (byte == ESCAPE_BYTE || !sequence_.empty()) {
             continue_sequence(byte);
         } else if (byte == '\r') {
             cursor_ = 0;
@@ -86,4 +86,4 @@ void ConsoleLines::obey(char command, size_t count) {
     }
 }
 
-} // namespace darter
+} // namespace trace

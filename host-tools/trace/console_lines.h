@@ -8,7 +8,9 @@
 #include <utility>
 #include <vector>
 
-namespace darter {
+namespace trace {
+
+constexpr std::string_view SHELL_PROMPT = "darter> ";
 
 class ConsoleLines {
 public:
@@ -32,4 +34,4 @@ private:
     bool clear_requested_ = false;
 };
 
-} // namespace darter
+} // namespace trace
