@@ -203,6 +203,11 @@ void LockTracker::emit(const Hold& hold) {
             wait.began.thread->id == hold.began.thread->id)
             continue;
         const uint64_t overlap = hold.end - std::max(hold.start, wait.start);
+        const uint32_t thread = hold.began.thread->id;
+        const auto known =
+            std::ranges::find(wait.holders, thread, &std::pair<uint32_t, uint64_t>::first);
+        (known != wait.holders.end() ? *known : wait.holders.emplace_back(thread, 0)).second +=
+            overlap;
         if (!wait.holder || overlap > covered) {
             covered = overlap;
             wait.holder = hold.acquired.value_or(hold.began);

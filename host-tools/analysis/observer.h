@@ -53,6 +53,8 @@ struct Wait : Interval {
     // when that stretch began. Empty if the holder is not in the trace.
     std::optional<trace::Event> holder;
     uint64_t holder_start = 0;
+    // Each thread that held the lock meanwhile, and for how many of the wait's ticks.
+    std::vector<std::pair<uint32_t, uint64_t>> holders;
     // Of a declared lock only.
     const Usage* usage = nullptr;
     bool timed_out = false; // a timer ended a sleep in it, so its thread may have given up

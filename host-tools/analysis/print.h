@@ -10,14 +10,19 @@
 
 namespace analysis {
 
+// Where sentences are wrapped.
+constexpr size_t PROSE_COLUMNS = 96;
+constexpr size_t UNWRAPPED = SIZE_MAX;
+
 std::string locks_as_text(const Report& report);
-std::string check_as_text(const Report& report);
+std::string check_as_text(const Report& report, size_t columns = PROSE_COLUMNS);
 
 // Gives the line of source for "FILE:LINE", or nothing.
 using SourceText = std::function<std::string(const std::string& source)>;
 // The two halves of check_as_text(). Only the first finding that has a story tells it.
-std::string findings_as_text(const Report& report, const SourceText& source_text = {});
-std::string check_summary(const Report& report);
+std::string findings_as_text(const Report& report, const SourceText& source_text = {},
+                             size_t columns = PROSE_COLUMNS);
+std::string check_summary(const Report& report, size_t columns = PROSE_COLUMNS);
 std::string story_as_text(const Story& story, const SourceText& source_text);
 
 // The names are those of the two captures.

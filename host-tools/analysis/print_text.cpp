@@ -7,33 +7,32 @@
 namespace analysis {
 namespace {
 
-constexpr size_t PROSE_COLUMNS = 96;
-
 // Everything printed goes through here.
 void add_line(std::string& out, std::string_view line) {
     trace::append_terminal(out, line);
     out += '\n';
 }
 
-void add_paragraph(std::string& out, std::string_view lead, std::string_view text) {
+void add_paragraph(std::string& out, std::string_view lead, std::string_view text, size_t columns) {
     std::string margin{lead};
     while (!text.empty()) {
         size_t length = text.size();
-        if (margin.size() + length > PROSE_COLUMNS)
-            length = std::min(length, text.rfind(' ', PROSE_COLUMNS - margin.size()));
+        if (margin.size() + length > columns)
+            length = std::min(length, text.rfind(' ', columns - margin.size()));
         add_line(out, margin + std::string{text.substr(0, length)});
         text.remove_prefix(std::min(length + 1, text.size()));
         margin.assign(margin.size(), ' ');
     }
 }
 
-void add_notes(std::string& out, std::string_view whose, const std::vector<std::string>& notes) {
+void add_notes(std::string& out, std::string_view whose, const std::vector<std::string>& notes,
+               size_t columns = PROSE_COLUMNS) {
     if (notes.empty())
         return;
     add_line(out, "");
     add_line(out, fmt::format("What {} cannot tell:", whose));
     for (const std::string& note : notes)
-        add_paragraph(out, "  - ", note);
+        add_paragraph(out, "  - ", note, columns);
 }
 
 std::string with_source(std::string callers, const Moment& moment) {
@@ -183,16 +182,16 @@ std::string locks_as_text(const Report& report) {
     return out;
 }
 
-std::string check_as_text(const Report& report) {
-    return findings_as_text(report) + check_summary(report);
+std::string check_as_text(const Report& report, size_t columns) {
+    return findings_as_text(report, {}, columns) + check_summary(report, columns);
 }
 
-std::string findings_as_text(const Report& report, const SourceText& source_text) {
+std::string findings_as_text(const Report& report, const SourceText& source_text, size_t columns) {
     std::string out;
     bool has_told_story = false;
     for (const Finding& finding : report.findings) {
         add_finding(out, "", finding, report.boots);
-        add_paragraph(out, "  ", finding.advice);
+        add_paragraph(out, "  ", finding.advice, columns);
         add_line(out, "");
         if (!finding.story.lines.empty() && !std::exchange(has_told_story, true))
             out += story_as_text(finding.story, source_text) + "\n";
@@ -200,12 +199,12 @@ std::string findings_as_text(const Report& report, const SourceText& source_text
     return out;
 }
 
-std::string check_summary(const Report& report) {
+std::string check_summary(const Report& report, size_t columns) {
     std::string out;
     add_line(out, verdict(report));
     for (const std::string& remark : report.remarks)
-        add_paragraph(out, "", "Note: " + remark);
-    add_notes(out, "this trace", report.check_notes);
+        add_paragraph(out, "", "Note: " + remark, columns);
+    add_notes(out, "this trace", report.check_notes, columns);
     if (!report.unproven.empty()) {
         add_line(out, "");
         add_line(out, "These are not findings, since what is missing might explain them:");

@@ -59,6 +59,12 @@ std::string_view band_of(SpanKind kind) {
         return "interrupts";
     case SpanKind::lost:
         return "lost events";
+    case SpanKind::system_call:
+        return "system calls";
+    case SpanKind::file_operation:
+        return "file operations";
+    case SpanKind::disk_request:
+        return "disk requests";
     default:
         return "state";
     }
@@ -135,7 +141,7 @@ private:
         if (span.lock != nullptr) {
             annotate(message, "address", trace::address_text(span.lock->address));
             annotate_place(message, *span.first);
-        } else if (span.thread != 0 && !span.label.empty()) {
+        } else if (span.thread != 0 && !span.label.empty() && !span.is_call()) {
             annotate(message, "reason", span.label);
         }
         if (span.wait != nullptr && span.wait->holder && span.wait->holder->thread != nullptr) {

@@ -31,7 +31,8 @@ Span span_over(const analysis::Interval& interval, SpanKind kind, std::string_vi
             .label = label,
             .first = &interval.began,
             .last = interval.ended ? &*interval.ended : nullptr,
-            .end_unknown = interval.cut != analysis::Cut::none};
+            .end_unknown = interval.cut != analysis::Cut::none,
+            .never_ended = interval.cut == analysis::Cut::trace_end};
 }
 
 Span span_between(const trace::Event& first, const trace::Event& last, SpanKind kind) {
@@ -121,6 +122,7 @@ void Scene::on_step(const analysis::Step& step) {
     end_loss(event.cpu, event.timestamp);
     cpus_.at(event.cpu).last_time = event.timestamp;
     follow_interrupts(step);
+    calls_.follow(event);
     if (!switches_traced_)
         follow_thread(event);
     count(event);
@@ -229,6 +231,7 @@ void Scene::on_gap(const trace::Gap& gap) {
     cpu.lost += gap.count;
     lost_events_ += gap.count;
     cpu.interrupt.reset();
+    calls_.forget(gap.cpu, cpu.last_time.value_or(0));
     end_seen(cpu);
 }
 
@@ -255,6 +258,7 @@ void Scene::on_sight(const analysis::Sight& sight) {
 }
 
 void Scene::on_boot_end(const trace::BootEnd& /*end*/) {
+    calls_.end_boot(last_time_);
     for (uint32_t number = 0; number < cpus_.size(); number++) {
         end_seen(cpus_[number]);
         end_loss(number, last_time_);

@@ -1,59 +1,15 @@
 // What every picture of a trace shows, whichever tool draws it: events, spans of time and counters.
-// A Scene takes the holds, waits and thread states from a Tracker, adds interrupts and losses, and
-// hands them to the export that derives from it. A span is handed over when it ends.
+// A Scene takes the holds, waits and thread states from a Tracker, adds calls, interrupts and
+// losses, and hands them to the export that derives from it. A span is handed over when it ends.
 #pragma once
 
 #include <unordered_map>
 
 #include "host-tools/analysis/step_reader.h"
+#include "host-tools/export/calls.h"
 #include "host-tools/export/exports.h"
 
 namespace exports {
-
-enum class SpanKind : uint8_t {
-    running,
-    runnable,
-    blocked, // asleep until it can have a lock
-    sleeping,
-    idle, // a CPU's idle thread runs
-    seen, // switches are not traced, but these events on the CPU were all one thread's
-    interrupt,
-    hold,
-    shared,
-    wait,
-    lost, // a CPU's missing events lie somewhere in this time
-};
-
-constexpr std::array<std::string_view, 11> SPAN_KIND_NAMES{
-    "running",   "runnable", "blocked", "sleeping", "idle", "seen",
-    "interrupt", "hold",     "shared",  "wait",     "lost"};
-
-constexpr std::string_view name_of(SpanKind kind) {
-    return SPAN_KIND_NAMES.at(static_cast<size_t>(kind));
-}
-
-constexpr std::string_view UNNAMED = "thread";
-
-// Its pointers and its label are valid only during the call that passes it.
-struct Span {
-    SpanKind kind{};
-    uint64_t start = 0;
-    uint64_t end = 0;
-    uint32_t cpu = 0;
-    uint32_t thread = 0;      // 0 for an interrupt or a loss, which are the CPU's
-    std::string_view label{}; // the lock, the reason for the state, the interrupt, or the loss
-    const trace::Event* first = nullptr;
-    const trace::Event* last = nullptr;
-    bool start_unknown = false; // it may have begun earlier
-    bool end_unknown = false;
-    bool woken = false; // `first` is the event that woke or started the thread
-    const analysis::Lock* lock = nullptr;
-    const analysis::Wait* wait = nullptr;
-
-    bool occupies_cpu() const {
-        return kind == SpanKind::running || kind == SpanKind::idle || kind == SpanKind::seen;
-    }
-};
 
 class Scene : public analysis::Observer {
 public:
@@ -113,6 +69,7 @@ private:
     uint64_t last_time_ = 0;
     uint64_t lost_events_ = 0;
     std::vector<Cpu> cpus_;
+    Calls calls_{[this](const Span& span) { offer(span); }};
     std::unordered_map<uint32_t, std::string> thread_names_;
     std::unordered_map<std::string, int64_t> zone_items_;
 };

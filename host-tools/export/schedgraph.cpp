@@ -81,7 +81,7 @@ private:
             add_states({"lock wait", id_of(span.thread) + " waits"}, span, "blocked", "none");
         } else if (span.kind == SpanKind::lost) {
             add_states(row_of(span.cpu, 0), span, "lost", "none");
-        } else if (span.lock == nullptr && span.thread != 0) {
+        } else if (span.lock == nullptr && span.thread != 0 && !span.is_call()) {
             const bool is_last = span.end_unknown || span.kind == SpanKind::seen || exits(span);
             add_states(row_of(span.cpu, span.thread), span, state_name(span),
                        is_last ? (exits(span) ? "exit" : "unknown") : "");

@@ -1,6 +1,7 @@
 # In the order in which their top-level code must run. main.js starts the page, so it is last.
-set(scripts columns dom bitmap styles trace lanes first_order view paint_rows paint_links paint details
-            pointer keys lock_table order_graph lane_list legend story verdict main)
+set(scripts columns dom bitmap styles trace links search lanes first_order view paint_rows
+            paint_links paint excerpt details pointer keys lock_table order_graph lane_list legend
+            story findings gaps headline dividers address main)
 list(TRANSFORM scripts REPLACE ".+" "${CMAKE_CURRENT_SOURCE_DIR}/page/\\0.js")
 
 set(page_text "${CMAKE_CURRENT_BINARY_DIR}/page_text.cpp")

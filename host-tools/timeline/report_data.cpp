@@ -114,6 +114,27 @@ Json finding_json(const Tables& tables, const analysis::Finding& finding,
 
 } // namespace
 
+Json crash_json(const analysis::Crash& crash, Tables& tables, trace::SourceFiles& sources) {
+    const std::vector<analysis::Stack> stacks = crash.stacks();
+    Json json{{"outcome", crash.outcome()},
+              {"reason", crash.reason},
+              {"stacks", json_array(stacks, stack_json)},
+              {"lane", 0},
+              {"excerpt", nullptr}};
+    if (stacks.empty())
+        return json;
+    std::optional<uint32_t> cpu;
+    for (const analysis::Crash::Thread& thread : crash.threads) {
+        if (!cpu && thread.name == stacks[0].thread &&
+            thread.state == analysis::Crash::Thread::State::running)
+            cpu = thread.cpu;
+    }
+    json["lane"] = tables.lane_called(stacks[0].thread, cpu);
+    if (const analysis::Frame* leader = analysis::leading_frame(stacks[0].frames))
+        json["excerpt"] = excerpt_json(sources, *leader);
+    return json;
+}
+
 void write_report(Json& data, const analysis::Report& report, const Tables& tables,
                   const analysis::SourceText& source_text) {
     const auto finding = [&](const analysis::Finding& one) {

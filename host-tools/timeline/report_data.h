@@ -10,4 +10,7 @@ namespace timeline {
 void write_report(Json& data, const analysis::Report& report, const Tables& tables,
                   const analysis::SourceText& source_text);
 
+// The page's CrashData. It may add a lane, so call it before the tables are written.
+Json crash_json(const analysis::Crash& crash, Tables& tables, trace::SourceFiles& sources);
+
 } // namespace timeline

@@ -10,13 +10,6 @@
 #include "host-tools/trace/arguments.h"
 
 namespace timeline {
-namespace {
-
-// As in page/trace.js.
-constexpr uint8_t CUT_START = 1;
-constexpr uint8_t CUT_END = 2;
-
-} // namespace
 
 void Tables::begin_boot() {
     events_by_cpu_.resize(boot().cpus);
@@ -64,14 +57,23 @@ void Tables::add_span(const exports::Span& span) {
         .length = span.end - span.start,
         .kind = span.kind,
         .cut = static_cast<uint8_t>((span.start_unknown ? CUT_START : 0) |
-                                    (span.end_unknown ? CUT_END : 0)),
+                                    (span.end_unknown ? CUT_END : 0) |
+                                    (span.never_ended ? NEVER_ENDED : 0)),
         .lane = on_cpu ? cpu_lane : thread_lane(span.thread, span.cpu),
         .lock = span.lock != nullptr ? named_lane("lock", span.label, name_of(span.lock->kind))
                                      : NO_ROW,
         .label = string_row(span.label),
         .first = row_of(span.first),
         .last = row_of(span.last),
+        .cause = row_of(span.interrupt),
+        .parent = row_of(span.parent),
     };
+    if (span.wait != nullptr && span.wait->holders.size() > 1) {
+        for (const auto& [thread, ticks] : span.wait->holders)
+            shares_.push_back({row.first,
+                               thread_lanes_.contains(thread) ? thread_lanes_[thread] : NO_ROW,
+                               ticks});
+    }
     if (span.wait != nullptr && span.wait->holder) {
         row.cause = row_of(&*span.wait->holder);
         row.holder_start = since_start(span.wait->holder_start);
@@ -125,6 +127,15 @@ Row Tables::thread_lane(uint32_t thread, uint32_t cpu) {
                           .cpu = static_cast<Row>(cpu),
                           .thread = thread});
     return entry->second;
+}
+
+Row Tables::lane_called(const std::string& name, std::optional<uint32_t> cpu) {
+    for (auto event = events_.rbegin(); event != events_.rend(); ++event) {
+        if (event->thread != NO_ROW && cpu.value_or(event->cpu) == event->cpu &&
+            thread_name(lanes_[event->thread].thread) == name)
+            return event->thread;
+    }
+    return named_lane("thread", name, "no events");
 }
 
 Row Tables::named_lane(std::string_view group, std::string_view name, std::string_view detail) {

@@ -5,8 +5,10 @@
 #include <deque>
 #include <map>
 
+#include "host-tools/analysis/stack.h"
 #include "host-tools/export/scene.h"
 #include "host-tools/trace/json.h"
+#include "host-tools/trace/source_files.h"
 
 namespace timeline {
 
@@ -16,6 +18,14 @@ using trace::json_array;
 using Row = int32_t;
 constexpr Row NO_ROW = -1;
 
+// The bits of a span's `cut`, as in page/trace.js.
+constexpr uint8_t CUT_START = 1;
+constexpr uint8_t CUT_END = 2;
+constexpr uint8_t NEVER_ENDED = 4;
+
+// The lines round a place in the source, as page/data.d.ts's ExcerptData.
+Json excerpt_json(trace::SourceFiles& sources, const analysis::Frame& frame);
+
 class Tables final : public exports::Scene {
 public:
     using Scene::Scene;
@@ -23,8 +33,11 @@ public:
     size_t event_count() const { return events_.size(); }
     // NO_ROW if a filter left it out.
     Row row_of(const trace::Event* event) const;
-    // Once, after the boot's end.
-    void write(Json& data);
+    // The lane of the thread with that name which last logged, on that CPU if one is given. If no
+    // such thread has logged anything, it gets a lane.
+    Row lane_called(const std::string& name, std::optional<uint32_t> cpu);
+    // Once, after the boot's end. What never ended is known to have lasted until `end_time`.
+    void write(Json& data, uint64_t end_time, trace::SourceFiles& sources);
 
 private:
     struct Lane {
@@ -54,8 +67,17 @@ private:
         Row label;
         Row first;
         Row last;
-        Row cause = NO_ROW;        // of a wait: the event that began its holder's hold
-        uint64_t holder_start = 0; // and when
+        Row cause = NO_ROW;        // of a wait: the event that began its holder's hold;
+                                   // of a disk request: its interrupt
+        uint64_t holder_start = 0; // when that hold began
+        Row parent = NO_ROW;       // of a call: the event that began the one that it is part of
+    };
+
+    // How long one of several holders kept a waiter waiting.
+    struct Share {
+        Row wait; // its first event
+        Row lane;
+        uint64_t length;
     };
 
     struct Wakeup {
@@ -93,12 +115,13 @@ private:
     void label_cpu_spans();
     void find_causes();
     void count_overlaps();
-    Json path_json(const Path& path) const;
+    Json path_json(const Path& path, trace::SourceFiles& sources, Json& excerpts) const;
     void write_columns(Json& data) const;
 
     std::vector<Lane> lanes_;
     std::vector<EventRow> events_;
     std::vector<SpanRow> spans_;
+    std::vector<Share> shares_;
     std::vector<Wakeup> wakeups_;
     std::vector<Access> accesses_;
     std::vector<Sample> samples_;

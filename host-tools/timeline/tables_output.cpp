@@ -34,9 +34,43 @@ std::string packed(const Items& items, ToInteger to_integer) {
     return text;
 }
 
+// The line that says most to the user. In the kernel's code that is caller1's own, since the line
+// inside an inlined guard would say nothing.
+analysis::Frame own_frame(const trace::KernelImage& kernel, const trace::Site& site,
+                          const trace::Caller* caller1, const trace::Caller* caller2) {
+    const auto pc_of = [](const trace::Caller* caller) {
+        return caller != nullptr ? caller->pc : 0;
+    };
+    std::vector<analysis::Frame> frames =
+        analysis::frames_of_calls(kernel, {pc_of(caller1), pc_of(caller2)});
+    std::erase_if(frames, [](const analysis::Frame& frame) {
+        return frame.inlined && !analysis::is_own_code(frame.file);
+    });
+    const analysis::Frame logging{0, "the KTR_LOG", site.file, site.line};
+    frames.insert(analysis::is_own_code(site.file) ? frames.begin() : frames.end(), logging);
+    const analysis::Frame* leader = analysis::leading_frame(frames);
+    return leader != nullptr ? *leader : logging;
+}
+
 } // namespace
 
-void Tables::write(Json& data) {
+Json excerpt_json(trace::SourceFiles& sources, const analysis::Frame& frame) {
+    constexpr uint32_t LINES_ROUND_IT = 2;
+    const auto excerpt = sources.excerpt(frame.file, frame.line, LINES_ROUND_IT);
+    return {{"title", fmt::format("{} in {}", frame.source(), frame.function)},
+            {"line", frame.line},
+            {"firstLine", excerpt.first_line},
+            {"code", excerpt.lines},
+            {"whyNone", excerpt.why_none}};
+}
+
+void Tables::write(Json& data, uint64_t end_time, trace::SourceFiles& sources) {
+    const uint64_t length = events_.empty() ? 0 : since_start(std::max(end_time, last_time()));
+    for (SpanRow& span : spans_) {
+        if ((span.cut & NEVER_ENDED) != 0)
+            span.length = std::max(span.length, length - std::min(length, span.start));
+    }
+    std::ranges::stable_sort(shares_, {}, &Share::wait);
     name_threads();
     label_cpu_spans();
     std::stable_sort(spans_.begin(), spans_.end(), [](const SpanRow& one, const SpanRow& other) {
@@ -54,18 +88,22 @@ void Tables::write(Json& data) {
                     {"cpu", lane.cpu},
                     {"thread", lane.thread}};
     };
+    Json excerpts = Json::object();
     data.update(
         {{"number", boot().number},
          {"machine", fmt::format("{}, {} CPU{}", trace::architecture_name(boot().word_bytes),
                                  boot().cpus, boot().cpus == 1 ? "" : "s")},
          {"hz", boot().timestamp_hz},
          {"origin", std::to_string(first_time())},
-         {"length", since_start(last_time())},
+         {"length", length},
          {"lost", lost_events()},
          {"strings", strings_},
          {"spanKinds", exports::SPAN_KIND_NAMES},
          {"lanes", json_array(lanes_, lane_json)},
-         {"paths", json_array(paths_, [&](const Path& path) { return path_json(path); })}});
+         {"paths", json_array(paths_, [&](const Path& path) {
+              return path_json(path, sources, excerpts);
+          })}});
+    data["excerpts"] = std::move(excerpts);
     write_columns(data);
 }
 
@@ -106,7 +144,8 @@ void Tables::label_cpu_spans() {
 // that the page should point at began later, at the retake.
 void Tables::find_causes() {
     for (SpanRow& wait : spans_) {
-        if (wait.cause == NO_ROW || events_[wait.cause].time == wait.holder_start)
+        if (wait.kind != SpanKind::wait || wait.cause == NO_ROW ||
+            events_[wait.cause].time == wait.holder_start)
             continue;
         auto hold = std::partition_point(spans_.begin(), spans_.end(), [&](const SpanRow& span) {
             return span.start < wait.holder_start;
@@ -140,7 +179,7 @@ void Tables::count_overlaps() {
         samples_.push_back({change.time, change.lane, counts[change.lane] += change.value});
 }
 
-Json Tables::path_json(const Path& path) const {
+Json Tables::path_json(const Path& path, trace::SourceFiles& sources, Json& excerpts) const {
     const auto frame_json = [](const trace::SourceFrame& frame) {
         return fmt::format("{}:{} in {}", frame.file, frame.line, frame.function);
     };
@@ -152,7 +191,11 @@ Json Tables::path_json(const Path& path) const {
         return Json{{"text", caller->text}, {"frames", json_array(frames, frame_json)}};
     };
     const auto [site, caller1, caller2] = path;
+    const analysis::Frame own = own_frame(*boot().kernel, *site, caller1, caller2);
+    if (!excerpts.contains(own.source()))
+        excerpts[own.source()] = excerpt_json(sources, own);
     return Json{{"id", site->type->name},
+                {"own", own.source()},
                 {"source", exports::source_of(*site)},
                 {"callers", json_array(std::array{caller1, caller2}, caller_json)}};
 }
@@ -163,11 +206,15 @@ void Tables::write_columns(Json& data) const {
         {"cpu", packed(events_, &EventRow::cpu)},   {"thread", packed(events_, &EventRow::thread)},
         {"path", packed(events_, &EventRow::path)}, {"text", packed(events_, &EventRow::text)}};
     data["spans"] = {
-        {"start", packed(spans_, &SpanRow::start)}, {"length", packed(spans_, &SpanRow::length)},
-        {"kind", packed(spans_, &SpanRow::kind)},   {"cut", packed(spans_, &SpanRow::cut)},
-        {"lane", packed(spans_, &SpanRow::lane)},   {"lock", packed(spans_, &SpanRow::lock)},
-        {"label", packed(spans_, &SpanRow::label)}, {"first", packed(spans_, &SpanRow::first)},
-        {"last", packed(spans_, &SpanRow::last)},   {"cause", packed(spans_, &SpanRow::cause)}};
+        {"start", packed(spans_, &SpanRow::start)},  {"length", packed(spans_, &SpanRow::length)},
+        {"kind", packed(spans_, &SpanRow::kind)},    {"cut", packed(spans_, &SpanRow::cut)},
+        {"lane", packed(spans_, &SpanRow::lane)},    {"lock", packed(spans_, &SpanRow::lock)},
+        {"label", packed(spans_, &SpanRow::label)},  {"first", packed(spans_, &SpanRow::first)},
+        {"last", packed(spans_, &SpanRow::last)},    {"cause", packed(spans_, &SpanRow::cause)},
+        {"parent", packed(spans_, &SpanRow::parent)}};
+    data["shares"] = {{"wait", packed(shares_, &Share::wait)},
+                      {"lane", packed(shares_, &Share::lane)},
+                      {"length", packed(shares_, &Share::length)}};
     data["wakeups"] = {{"event", packed(wakeups_, &Wakeup::event)},
                        {"lane", packed(wakeups_, &Wakeup::lane)},
                        {"resumed", packed(wakeups_, &Wakeup::resumed)}};

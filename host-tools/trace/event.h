@@ -117,6 +117,8 @@ public:
     virtual void on_gap(const Gap& /*gap*/) {}
     // Once for each generation that the capture has. It may come well ahead of its time.
     virtual void on_switches(const ktr::Switches& /*switches*/) {}
+    // Those of the kernel's command line, with ; or a newline between. They may be cut short.
+    virtual void on_commands(std::string_view /*text*/) {}
     // No later event of this boot is older than `timestamp`.
     virtual void on_horizon(uint64_t /*timestamp*/) {}
     // Once for each on_boot().
@@ -145,6 +147,7 @@ public:
     void on_event(const Event& event) override { next_.on_event(event); }
     void on_gap(const Gap& gap) override { next_.on_gap(gap); }
     void on_switches(const ktr::Switches& switches) override { next_.on_switches(switches); }
+    void on_commands(std::string_view text) override { next_.on_commands(text); }
     void on_horizon(uint64_t timestamp) override { next_.on_horizon(timestamp); }
     void on_boot_end(const BootEnd& end) override { next_.on_boot_end(end); }
     void on_console(std::string_view text) override { next_.on_console(text); }

@@ -19,6 +19,8 @@ bool StreamDecoder::decode(const Frame& frame) {
         return decode_status(frame);
     case ktr::FrameType::switches:
         return decode_switches(frame);
+    case ktr::FrameType::commands:
+        return decode_commands(frame);
     case ktr::FrameType::events32:
         return decode_events(frame, decoder32_);
     case ktr::FrameType::events64:
@@ -48,6 +50,16 @@ bool StreamDecoder::decode_switches(const Frame& frame) {
         consumer_.on_switches(switches);
     }
     return true;
+}
+
+bool StreamDecoder::decode_commands(const Frame& frame) {
+    std::string text;
+    ktr::DigitReader in = frame.body();
+    while (in.ok() && !in.at_end())
+        text += static_cast<char>(in.number_below(256) + ktr::NAME_BIAS);
+    if (in.ok())
+        consumer_.on_commands(text);
+    return in.ok();
 }
 
 template <typename Word>

@@ -44,6 +44,7 @@ private:
 
     bool decode_status(const Frame& frame);
     bool decode_switches(const Frame& frame);
+    bool decode_commands(const Frame& frame);
     template <typename Word>
     bool decode_events(const Frame& frame, ktr::EventDecoder<Word>& decoder);
     void account_for(uint32_t cpu, ktr::Tally tally);

@@ -47,6 +47,7 @@ FrameOutput serial_output; // stays open, so that a listener learns how the run 
 FrameOutput disk_output;
 const FrameSink* disk_sink;
 bool disk_tried_after_crash; // that attempt may crash too
+uint64_t crash_time; // the last horizon, from which a reader knows how long a wait had lasted
 
 // With order_lock held.
 void publish_progress() {
@@ -209,7 +210,7 @@ bool order_output(TraceOutput wanted) {
 }
 
 bool send_rings(FrameOutput& frames) {
-    for (ktr::Backlog backlog; !(backlog = cursor.survey(NEVER)).empty;) {
+    for (ktr::Backlog backlog; !(backlog = cursor.survey(crash_time)).empty;) {
         if (!frames.send_events(backlog.cpu))
             return false;
     }
@@ -296,6 +297,8 @@ void drain_finish(ktr::Ending ending, bool failed) {
 }
 
 void drain_enter_crash() {
+    if (crash_time == 0 && ktr_state.cpus != 0)
+        crash_time = clock_now();
     serial_write_frame(RETRY_MARK);
     if (serial_output.is_open())
         serial_output.repeat_frame();

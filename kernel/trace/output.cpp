@@ -5,6 +5,7 @@
 #include "kernel/drivers/serial.h"
 #include "kernel/image.h"
 #include "kernel/lib/string.h"
+#include "kernel/options.h"
 #include "kernel/trace/rows.h"
 #include "ktr/tables.h"
 #include "ktr/wire/text_escaper.h"
@@ -47,7 +48,7 @@ bool FrameOutput::open(const FrameSink& sink, ktr::Cursor& cursor) {
         count = 0;
     ktr::publish(sink_, &sink); // last, since a crash goes by it
     switches_due_ = Deadline{REPEAT_PERIOD}.ticks();
-    return send_status() && settle();
+    return send_status() && send_commands() && settle();
 }
 
 bool FrameOutput::write(Span<const char> bytes) {
@@ -98,6 +99,13 @@ bool FrameOutput::send_new_switches() {
             return false;
     }
     return true;
+}
+
+bool FrameOutput::send_commands() {
+    if (boot_options().commands[0] == '\0')
+        return true;
+    stream_.make_commands(boot_options().commands);
+    return send();
 }
 
 bool FrameOutput::send_status() {

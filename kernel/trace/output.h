@@ -39,6 +39,7 @@ private:
     bool write(Span<const char> bytes);
     bool send();
     bool send_new_switches();
+    bool send_commands();
     bool send_status();
 
     const FrameSink* sink_ = nullptr;

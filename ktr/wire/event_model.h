@@ -32,6 +32,7 @@ constexpr uint32_t KNOWN_THREAD = 76;
 constexpr uint32_t MAX_FRAME_EVENTS = 320; // the most that one damaged byte can cost
 constexpr uint32_t MAX_PATHS = 192;
 constexpr uint32_t MAX_FRAME_THREADS = 32;
+constexpr size_t MAX_COMMAND_BYTES = 500;
 
 // A name's bytes are sent less this, so that a letter is one digit.
 constexpr uint8_t NAME_BIAS = 'A';

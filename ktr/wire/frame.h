@@ -21,7 +21,13 @@ constexpr size_t BOOT_DIGITS = 4;
 constexpr uint32_t BOOT_TAGS = DIGITS * DIGITS * DIGITS * DIGITS;
 constexpr size_t CRC_DIGITS = 5;
 
-enum class FrameType : char { status = 'H', switches = 'S', events32 = 'e', events64 = 'E' };
+enum class FrameType : char {
+    status = 'H',
+    switches = 'S',
+    commands = 'C',
+    events32 = 'e',
+    events64 = 'E'
+};
 
 struct FrameHead {
     FrameType type;

@@ -1,4 +1,4 @@
-// The bodies of the two frames that carry no events. They are repeated, for a late listener.
+// The bodies of the status and switch frames. They are repeated, for a late listener.
 #pragma once
 
 #include "ktr/layout.h"

@@ -75,6 +75,13 @@ void Stream::make_switches(uint32_t generation) {
     launch(close_frame(frame_, out), after);
 }
 
+void Stream::make_commands(const char* text) {
+    DigitWriter out = open_frame(frame_, head(FrameType::commands));
+    for (size_t i = 0; i < MAX_COMMAND_BYTES && text[i] != '\0'; i++)
+        out.number(uint32_t{static_cast<uint8_t>(text[i] - NAME_BIAS)});
+    launch(close_frame(frame_, out), counts_);
+}
+
 void Stream::make_status(Ending ending, bool failed) {
     Status status{.word_bytes = sizeof(Word),
                   .timestamp_hz = ktr_state.timestamp_hz,

@@ -27,6 +27,8 @@ public:
     // The oldest change of switches that this stream has not had. False if there is none.
     bool make_new_switches();
     void make_current_switches();
+    // What the kernel was asked to run, for a title.
+    void make_commands(const char* text);
     void make_status(Ending ending = Ending::none, bool failed = false);
 
     bool in_flight() const { return observe(in_flight_); }

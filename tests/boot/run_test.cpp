@@ -182,7 +182,7 @@ TEST(DarterRun, AKernelDeafToNmiHasItsLastEventsReadFromMemory) {
 }
 
 TEST(Terminal, TheDemoFitsOneScreenAndLeavesAWorkingShell) {
-    Session session = Session::on_terminal(darter_run({}));
+    Session session = Session::on_terminal(darter_run({"--plain"}));
     ASSERT_TRUE(session.expect("To quit") && session.expect("darter> ")) << session.output();
     const std::vector<std::string> demo = screen_lines(session.output());
     EXPECT_THAT(demo, testing::Each(testing::SizeIs(testing::Le(80U))));
@@ -214,7 +214,8 @@ TEST(Terminal, TheDemoFitsOneScreenAndLeavesAWorkingShell) {
 }
 
 TEST(Terminal, CtrlCAbandonsALineAndEndsALongWorkloadWithTheRestOfItsLine) {
-    Session session = Session::on_terminal(darter_run({"--shell", "--option", "events="}), 200);
+    Session session =
+        Session::on_terminal(darter_run({"--plain", "--shell", "--option", "events="}), 200);
     ASSERT_TRUE(session.expect("darter> "));
     // In one burst, as when pasted, or typed at a busy machine.
     session.send("abandoned\x03run pmap 1\r");
@@ -256,9 +257,9 @@ TEST(Terminal, HoweverItEndsTheTerminalIsRestoredAndQemuIsGone) {
     for (const int signal : {0, SIGTERM, SIGKILL}) {
         // Under a shell that stays, as a user's does.
         Session session = Session::on_terminal(
-            Arguments{"sh", "-c", R"("$@"; echo "status $?"; exec sleep 600)", "-"} +
+            Arguments{"sh", "-c", R"(TERM=xterm "$@"; echo "status $?"; exec sleep 600)", "-"} +
             darter_run({"--shell"}));
-        ASSERT_TRUE(session.expect("darter> "));
+        ASSERT_TRUE(session.expect("darter>"));
         const pid_t darter = std::stoi(children_of(session.child().id()).at(0));
         const std::vector<std::string> children = children_of(darter);
         ASSERT_EQ(children.size(), 2U);

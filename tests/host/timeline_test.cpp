@@ -1,11 +1,6 @@
-// The timeline page in Chromium, used as a reader would: by mouse and keys, and judged by what it
-// shows. Every test also holds that the page logs no error and asks the network for nothing.
+// The timeline page: its picture, its tables, its pointer and its keys.
 
-#include <gmock/gmock.h>
-
-#include "host-tools/timeline/page.h"
-#include "tests/support/browser.h"
-#include "tests/support/stories.h"
+#include "tests/support/page_test.h"
 
 namespace {
 
@@ -13,75 +8,13 @@ using support::Browser;
 using support::SyntheticTrace;
 using testing::AllOf;
 using testing::HasSubstr;
-using testing::IsEmpty;
 using testing::Not;
 
-class Timeline : public testing::Test {
-protected:
-    static void TearDownTestSuite() { browser_.reset(); }
+using Timeline = support::PageTest;
+using MainPoints = support::PageTestInEach;
+EACH_BROWSER(MainPoints);
 
-    void SetUp() override {
-        DARTER_NEEDS_BROWSER();
-        if (!browser_)
-            browser_ = std::make_unique<Browser>();
-    }
-
-    void TearDown() override {
-        if (browser_) {
-            EXPECT_THAT(browser_->complaints(), IsEmpty());
-        }
-    }
-
-    void open(bool twice = false) {
-        const std::string path = folder_.path() + "/trace.html";
-        trace::Output output{path};
-        const auto page = timeline::make_page(output);
-        twice ? support::play_twice(trace_, *page) : trace_.play(*page);
-        output.close();
-        browser_->open(path);
-    }
-
-    void open_contention() {
-        support::tell_of_contention(trace_);
-        open();
-    }
-
-    // Where a time of tell_of_contention() is, in a lane's first or second row, while all is in
-    // view.
-    static Browser::Point place(const std::string& lane, double time, int row) {
-        const std::string box = "document.getElementById('lanes').getBoundingClientRect()";
-        const double share = ((time - 1000) / 8000 + 0.01) / 1.02;
-        const double top = browser_->number("document.querySelector('.label[title^=\"" + lane +
-                                            " \"]').getBoundingClientRect().top");
-        return {browser_->number(box + ".left") + share * browser_->number(box + ".width"),
-                top + 10 + 16 * row};
-    }
-
-    // The colours of eight pixels of the picture, from there rightwards.
-    static std::string pixels(Browser::Point at) {
-        return browser_->evaluate(
-            "(canvas => { const box = canvas.getBoundingClientRect();"
-            "const copy = new OffscreenCanvas(8, 1).getContext('2d');"
-            "copy.drawImage(canvas, Math.round(box.left - " +
-            std::to_string(at.x) + "), Math.round(box.top - " + std::to_string(at.y) +
-            "));"
-            "return [...new Uint32Array(copy.getImageData(0, 0, 8, 1).data.buffer)]"
-            ".map(abgr => abgr.toString(16)); })(document.getElementById('lanes'))");
-    }
-
-    static std::string text(const std::string& selector) { return browser_->text(selector); }
-
-    static void press(std::initializer_list<std::string> keys) {
-        for (const std::string& key : keys)
-            browser_->press(key);
-    }
-
-    static inline std::unique_ptr<Browser> browser_;
-    support::TemporaryFolder folder_;
-    SyntheticTrace trace_{{}, 2};
-};
-
-TEST_F(Timeline, SaysAtOnceWhichLockIsHotAndWhoWaitedForWhom) {
+TEST_P(MainPoints, SaysAtOnceWhichLockIsHotAndWhoWaitedForWhom) {
     open_contention();
     EXPECT_EQ(text("#summary"), "x86_64, 2 CPUs · 9 events · 8.00 µs");
     EXPECT_EQ(text("#headline span"), "Hottest lock: inode, 1 wait, 6.00 µs in all. "
@@ -105,7 +38,7 @@ TEST_F(Timeline, DrawsAWaitWithAPatternAndALineToItsHolder) {
     EXPECT_THAT(pixels(line), Not(HasSubstr(ink)));
 }
 
-TEST_F(Timeline, AClickShowsCallersAndLeadsToLinkedEvents) {
+TEST_P(MainPoints, AClickShowsCallersAndLeadsToLinkedEvents) {
     open_contention();
     browser_->click(place("waiter", 4000, 1));
     EXPECT_EQ(text("#details h2"), "waiter waits 6.00 µs for inode, held by holder");
@@ -116,12 +49,12 @@ TEST_F(Timeline, AClickShowsCallersAndLeadsToLinkedEvents) {
     EXPECT_EQ(text("#details h2"), "holder holds inode for 5.00 µs");
     browser_->click("#next");
     browser_->click("#next");
-    EXPECT_EQ(text("#links li"), "the woken thread runs: sched_switch in idle/1");
+    EXPECT_EQ(text("#links li"), "the woken thread runs: sched_switch in idle/1 synthetic.cpp:7");
     browser_->click("#previous");
     EXPECT_EQ(text("#details b"), "mutex_unlock");
 }
 
-TEST_F(Timeline, ZoomsAndPansByMouse) {
+TEST_P(MainPoints, ZoomsAndPansByMouse) {
     open_contention();
     const Browser::Point middle = place("waiter", 5000, 0);
     browser_->turn_wheel(middle, -400);
@@ -152,7 +85,7 @@ TEST_F(Timeline, MeasuresATimeAndRearrangesLanesByMouse) {
     EXPECT_THAT(text(".label b"), testing::StartsWith("waiter|inode|holder"));
 }
 
-TEST_F(Timeline, WorksByKeyboardAlone) {
+TEST_P(MainPoints, WorksByKeyboardAlone) {
     open_contention();
     press({"+", "+", "-"});
     EXPECT_EQ(text("#range"), "4.08 µs in view");
@@ -228,7 +161,7 @@ TEST_F(Timeline, TellsOfAPanicAndOfDamageThatNoGapCounts) {
     trace_.play(*page, ktr::Ending::panic);
     output.close();
     browser_->open(folder_ / "trace.html");
-    EXPECT_EQ(text("#headline > b, .chip"),
+    EXPECT_EQ(text("#crash, .chip"),
               "The kernel panicked.|Damaged capture|What this trace cannot tell");
     EXPECT_THAT(text("#findings"),
                 AllOf(HasSubstr("at line 7: <b>no kernel."), Not(HasSubstr("No findings."))));
@@ -253,7 +186,145 @@ TEST_F(Timeline, ShowsGapsAndNeverCallsSuchATraceClean) {
     EXPECT_THAT(text("#details h2"), HasSubstr("1234 events lost"));
 }
 
-TEST_F(Timeline, NamesThatHoldMarkupStayText) {
+TEST_P(MainPoints, ListsEachGapAndLeadsToIt) {
+    trace_.log({.time = 1000}, "test_seq");
+    trace_.log({1, "other", "", "", 2000}, "test_seq");
+    trace_.gap(1, 1234);
+    trace_.log({1, "other", "", "", 3000}, "test_seq");
+    trace_.log({.time = 7000}, "test_seq");
+    trace_.gap(0, 5);
+    trace_.log({.time = 7500}, "test_seq");
+    trace_.log({.time = 9000}, "test_seq");
+    open();
+    browser_->click(".chip");
+    EXPECT_EQ(text("#gaps:not([hidden]) td"),
+              "CPU 1|1,234|1.000 µs|1.00 µs|CPU 0|5|6.000 µs|500 ns");
+    const double top =
+        browser_->number("document.getElementById('overview').getBoundingClientRect().top");
+    const std::string alarm = "ff0047b3";
+    EXPECT_THAT(pixels({place("main", 2500, 0).x, top + 5}, "overview"), HasSubstr(alarm));
+    EXPECT_THAT(pixels({place("main", 5000, 0).x, top + 5}, "overview"), Not(HasSubstr(alarm)));
+    browser_->click("#gaps tr:last-child .link");
+    EXPECT_EQ(text("#details h2, #range"),
+              "1.25 µs in view|CPU 0: 5 events lost, somewhere in this stretch");
+}
+
+TEST_P(MainPoints, TheAddressGivesTheSameMomentAfterAReloadAndAfterBack) {
+    support::tell_of_contention(trace_);
+    open(true);
+    const auto moment = [] {
+        return text("#range, #details h2, #matches, #tabs [aria-pressed=true]") +
+               browser_->evaluate("document.getElementById('boot').value + "
+                                  "document.getElementById('search').value");
+    };
+    const auto address_with = [](const std::string& part) {
+        EXPECT_TRUE(support::eventually([&] {
+            return support::contains(browser_->evaluate("location.hash"), part);
+        })) << part;
+        return browser_->evaluate("location.hash");
+    };
+    browser_->evaluate("(boots => { boots.selectedIndex = 1; boots.dispatchEvent(new "
+                       "Event('change')); })(document.getElementById('boot'))");
+    press({"/"});
+    browser_->type("inode a*&");
+    press({"Enter", "Escape"});
+    browser_->click("#headline .link");
+    press({"+"});
+    browser_->click("#tabs [value=order]");
+    const std::string address = address_with("tab=order");
+    const std::string first = moment();
+    EXPECT_THAT(first, AllOf(HasSubstr("4.08 µs in view"), HasSubstr("waiter waits"),
+                             HasSubstr("Boot 2inode a*&")));
+
+    browser_->open(folder_ / "trace.html" + address);
+    EXPECT_EQ(moment(), first);
+    browser_->click("#links .link");
+    EXPECT_TRUE(
+        support::eventually([&] { return browser_->evaluate("location.hash") != address; }));
+    EXPECT_NE(moment(), first);
+    browser_->evaluate("history.back()");
+    EXPECT_TRUE(support::eventually([&] { return moment() == first; })) << moment();
+
+    browser_->open(folder_ / "trace.html#boot=9&from=x&to=1e999&select=99_1_1&tab=story");
+    EXPECT_EQ(moment(), "|8.16 µs in view|LocksBoot 1");
+}
+
+TEST_P(MainPoints, MeasuresBetweenTheTwoEventsWhereverTheyAre) {
+    open_contention();
+    press({"m"});
+    EXPECT_THAT(text("#measure"), HasSubstr("Select an event first"));
+    const Browser::Point start = place("waiter", 2000, 0);
+    browser_->click(place("waiter", 4000, 1));
+    press({"m", "l"});
+    EXPECT_THAT(text("#measure"), HasSubstr("from 1.000 µs"));
+    EXPECT_THAT(pixels({start.x - 4, place("CPU 0", 0, 0).y}), HasSubstr("ffa36700"));
+    browser_->click(place("waiter", 8500, 1));
+    press({"+", "+", "+", "a", "a", "a", "a", "a", "a", "a", "a", "a", "a", "m"});
+    EXPECT_THAT(text("#measure"), testing::StartsWith("6.00 µs, from 1.000 µs to 7.000 µs"));
+    press({"n", "m"});
+    EXPECT_THAT(text("#measure"), testing::StartsWith("Measuring from 8.000 µs"));
+    press({"Escape"});
+    EXPECT_EQ(text("#measure"), "");
+}
+
+TEST_F(Timeline, AWaitBehindSeveralHoldersNamesEach) {
+    const SyntheticTrace::Value lock{8, "inode"};
+    trace_.log({0, "first", "", "", 1000}, "mutex_lock", {lock});
+    trace_.log({1, "waiter", "", "", 2000}, "mutex_contend", {lock});
+    trace_.log({0, "first", "", "", 3000}, "mutex_unlock", {lock});
+    trace_.log({0, "second", "", "", 3500}, "mutex_lock", {lock});
+    trace_.log({0, "second", "", "", 7500}, "mutex_unlock", {lock});
+    trace_.log({1, "waiter", "", "", 8000}, "mutex_lock", {lock});
+    open();
+    EXPECT_EQ(text("#headline .link"), "waiter waited 6.00 µs behind 2 holders");
+    EXPECT_EQ(text("#locks td:last-child"), "second and 1 more");
+    browser_->click("#headline .link");
+    EXPECT_EQ(
+        text("#details h2"),
+        "waiter waits 6.00 µs for inode, behind 2 holders: second for 4.00 µs, first for 1.00 µs");
+}
+
+TEST_F(Timeline, OnAPhoneNothingSticksOutAndAPinchZooms) {
+    browser_->resize(390, 800);
+    open_contention();
+    browser_->click("#headline .link");
+    browser_->click("#fit");
+    EXPECT_LE(browser_->number("document.documentElement.scrollWidth"), 390);
+    EXPECT_GE(browser_->number("document.getElementById('lanes').clientWidth"), 250);
+    EXPECT_GE(browser_->number("document.getElementById('details').clientWidth"), 350);
+    browser_->pinch(browser_->middle_of("#lanes"), 50, 200);
+    EXPECT_EQ(text("#range"), "2.04 µs in view");
+    EXPECT_THAT(text("#details h2"), HasSubstr("waiter waits")); // a pinch is no click
+}
+
+TEST_F(Timeline, FollowsADarkTheme) {
+    open_contention();
+    Browser::Point line = place("waiter", 6000, 0);
+    line.x -= 12;
+    browser_->prefer_theme("dark");
+    EXPECT_EQ(browser_->evaluate("getComputedStyle(document.body).backgroundColor"),
+              "rgb(21, 27, 34)");
+    EXPECT_TRUE(support::eventually([&] { return support::contains(pixels(line), "fff0e9e3"); }))
+        << pixels(line);
+    browser_->prefer_theme("light");
+}
+
+TEST_P(MainPoints, ThePanelsAreResizedByADragOrByKeys) {
+    open_contention();
+    const auto size = [](const std::string& which) {
+        return browser_->number("document.getElementById('details').client" + which);
+    };
+    const double width = size("Width");
+    const double height = size("Height");
+    const Browser::Point bar = browser_->middle_of("#above-panels");
+    browser_->drag(bar, {bar.x, bar.y - 100});
+    EXPECT_NEAR(size("Height"), height + 100, 1);
+    browser_->evaluate("document.getElementById('beside-details').focus()");
+    press({"ArrowUp"});
+    EXPECT_NEAR(size("Width"), width + 24, 1);
+}
+
+TEST_P(MainPoints, NamesThatHoldMarkupStayText) {
     const std::string thread = "</script><img src=x onerror=alert(1)>";
     const std::string lock = "<!--<script>\"\\&amp;";
     support::tell_of_contention(trace_, thread, lock + "\xff");

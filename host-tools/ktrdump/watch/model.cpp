@@ -57,7 +57,8 @@ std::string Model::findings_so_far() {
     if (!is_finished_)
         finish(trace::Reader::Stop::interrupted);
     const analysis::Report report = analyzer_.report();
-    return std::to_string(report.findings.size()) + "\n" + analysis::check_as_text(report);
+    return std::to_string(report.findings.size()) + "\n" +
+           analysis::check_as_text(report, analysis::UNWRAPPED);
 }
 
 bool Model::update_findings() {

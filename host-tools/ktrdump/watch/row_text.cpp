@@ -35,7 +35,7 @@ std::string caller_cell(const trace::Caller* caller, Brevity brevity) {
 }
 
 // Names come first and bare addresses last, since the end may be cut off. The thread that logs has
-// a column of its own, and an event that names its object can do without addresses.
+// a column of its own, and a token's REF says nothing at a glance.
 std::string details_of(const Row& row) {
     const trace::EventType& type = *row.event.site->type;
     std::string names, values, addresses;
@@ -53,13 +53,13 @@ std::string details_of(const Row& row) {
             names.append(name) += ' ';
         else if (parameter.kind == ktr::Kind::other_thread && !name.empty())
             values += fmt::format("{}={} ", parameter.label, name);
-        else if (parameter.kind != ktr::Kind::current_thread) {
+        else if (parameter.kind != ktr::Kind::current_thread && parameter.label != "REF") {
             std::string& list = argument.is_address() ? addresses : values;
             argument.append_to(list.append(parameter.label) += '=');
             list += ' ';
         }
     }
-    std::string text = names + values + (names.empty() ? addresses : "");
+    std::string text = names + values + addresses;
     return type.parameters.empty() ? type.after : text.erase(text.find_last_not_of(' ') + 1);
 }
 
@@ -82,6 +82,13 @@ Texts texts_of(const Row& row, Brevity brevity) {
             terminal_text(caller_cell(event.caller1, brevity)),
             terminal_text(event.site->type->name),
             terminal_text(details_of(row))};
+}
+
+// Half of a number would mislead, so it is cut between words if it can be.
+std::string words_within(const std::string& text, size_t width) {
+    const size_t space = text.rfind(' ', width - std::min<size_t>(width, 2));
+    return width_of(text) <= width || space == std::string::npos ? text
+                                                                 : text.substr(0, space) + " ~";
 }
 
 Line note_line(const Row& row) {
@@ -141,7 +148,7 @@ Lines as_table(const Rows& rows, size_t width) {
             if (column != DETAILS && table.widths[column] == 0)
                 continue;
             pieces.push_back({column == DETAILS
-                                  ? texts[column]
+                                  ? words_within(texts[column], width - table.width())
                                   : fitted(texts[column], table.widths[column] - 1) + " ",
                               is_heading ? Style::strong : COLUMN_STYLES[column]});
         }
@@ -185,8 +192,10 @@ Lines as_thread_columns(const Rows& rows, size_t width) {
                                  texts[EVENT] + " " + texts[DETAILS];
         std::vector<Piece>& pieces = lines.emplace_back().pieces;
         for (size_t column = 0; column < count; column++)
-            pieces.insert(pieces.end(), {{"| ", Style::faint},
-                                         {fitted(column == own ? text : "", each), Style::event}});
+            pieces.insert(
+                pieces.end(),
+                {{"| ", Style::faint},
+                 {fitted(column == own ? words_within(text, each) : "", each), Style::event}});
     }
     return lines;
 }

@@ -11,6 +11,7 @@ namespace {
 
 constexpr size_t SMALLEST_WIDTH = 40;
 constexpr size_t SMALLEST_HEIGHT = 10;
+constexpr size_t SMALLEST_PAGE = 3;
 constexpr size_t BARS = 3; // two titles and the foot
 
 constexpr const char* KEYS = R"(Tab        between the shell and the trace   1  the rows
@@ -122,7 +123,7 @@ Line View::foot(size_t width) const {
     else
         text =
             hints_within({has_shell() ? "Tab shell" : "q quit", "p pause", "/ find", "f filter",
-                          "Enter source", "1-4 views", "s save", "w timeline",
+                          "1-4 views", "s save", "w html", "Enter source",
                           "e t l c only this event, thread, lock, caller", "x all rows", "? keys"},
                          room)
                 .substr(1);
@@ -145,8 +146,10 @@ Picture View::picture(size_t width, size_t height) {
     const size_t room = height - BARS;
     const bool may_grow =
         is_in_shell_ || (model_.has_crashed() && shows_rows() && !pane_.is_paused());
-    const size_t shell_height = std::clamp(may_grow ? model_.shell.wanted_height(width) : 0,
-                                           shows_rows() ? room / 4 : room / 7, room * 2 / 3);
+    const size_t wanted = may_grow ? model_.shell.wanted_height(width) : 0;
+    const size_t least = shows_rows() ? room / 4 : room / 7;
+    const size_t shell_height =
+        wanted + SMALLEST_PAGE <= room ? std::max(wanted, least) : room * 2 / 3;
     shell_height_ = static_cast<ptrdiff_t>(std::max<size_t>(shell_height, 2));
 
     Picture picture{page(width, room - shell_height)};

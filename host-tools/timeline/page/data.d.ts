@@ -21,10 +21,39 @@ interface CallerData {
     frames: string[];
 }
 
+/** Some lines round a place in the source. There are none unless that very file was at hand. */
+interface ExcerptData {
+    /** "file:line in function" */
+    title: string;
+    line: number;
+    firstLine: number;
+    code: string[];
+    whyNone: string;
+}
+
+interface StackData {
+    heading: string;
+    frames: string[];
+}
+
+/** It happened at the end of its boot. */
+interface CrashData {
+    /** Such as "the kernel hung". */
+    outcome: string;
+    /** Empty, with no stack, if the kernel's report is not in the capture. */
+    reason: string;
+    /** The one that best explains it first. `lane` and `excerpt` are of that one. */
+    stacks: StackData[];
+    lane: number;
+    excerpt: ExcerptData|null;
+}
+
 /** One log call, reached through one pair of callers. */
 interface PathData {
     id: string;
     source: string;
+    /** The "file:line" that says most to the user: a key of BootData.excerpts. */
+    own: string;
     callers: (CallerData|null)[];
 }
 
@@ -73,7 +102,7 @@ interface StoryLineData {
     thread: number;
     what: string;
     source: string;
-    /** Empty unless the page was made where the kernel was built. */
+    /** Empty unless its file was at hand. */
     code: string;
     event: number;
     marked: boolean;
@@ -84,7 +113,7 @@ interface FindingData {
     kind: string;
     summary: string;
     lines: {who: string, what: string, where: string, source: string, event: number}[];
-    stacks: {heading: string, frames: string[]}[];
+    stacks: StackData[];
     advice: string;
     /** It has lines only in the replay of a schedule. */
     story: {threads: string[], lines: StoryLineData[]};
@@ -108,16 +137,23 @@ interface BootData {
     lanes: LaneData[];
     paths: PathData[];
     events: Record<"time"|"index"|"cpu"|"thread"|"path"|"text", Packed>;
-    spans:
-        Record<"start"|"length"|"kind"|"lane"|"lock"|"label"|"first"|"last"|"cause"|"cut", Packed>;
+    spans: Record<
+        "start"|"length"|"kind"|"lane"|"lock"|"label"|"first"|"last"|"cause"|"cut"|"parent",
+        Packed>;
+    /**
+     * For a wait behind several holders, how long each held the lock. `wait` is its first event.
+     */
+    shares: Record<"wait"|"lane"|"length", Packed>;
     wakeups: Record<"event"|"lane"|"resumed", Packed>;
     /** Those of checked code. */
     accesses: Record<"event"|"label", Packed>;
     samples: Record<"time"|"lane"|"value", Packed>;
     /** Whether ktrdump's filters chose the events. */
     filtered: boolean;
-    /** Such as "the kernel hung", or empty. */
-    crash: string;
+    /** Lines of the kernel's shell, each of which may hold several. */
+    commands: string[];
+    excerpts: Record<string, ExcerptData>;
+    crash: CrashData|null;
     locks: LockData[];
     order: OrderData[];
     findings: FindingData[];

@@ -12,7 +12,8 @@ const GROUP_ORDER = ["lock", "thread", "cpu", "counter"];
 const HOT_LOCKS_SHOWN = 3;
 
 /**
- * The lanes of the threads that are in a finding, waited for that lock, or made another wait.
+ * The lanes of the threads that are in a finding or a crash, waited for that lock, or made another
+ * wait.
  * @param {Trace} trace
  * @param {Lane | undefined} lock
  */
@@ -21,6 +22,7 @@ function threadsOfInterest(trace, lock) {
     const lines =
         trace.data.findings.flatMap((finding) => [...finding.lines, ...finding.story.lines]);
     const lanes = new Set(lines.map(({event}) => events.thread[event]));
+    lanes.add(trace.data.crash ? trace.data.crash.lane : NONE);
     for (let span = 0; lock && span < spans.lock.length; span++) {
         if (spans.lock[span] === lock.number && trace.style(span) === STYLES.wait) {
             lanes.add(spans.lane[span]);

@@ -2,6 +2,7 @@
 // is made from this table.
 
 import {byId, element, inputById} from "./dom.js";
+import {linkedTo} from "./links.js";
 import {NONE} from "./trace.js";
 
 /** @typedef {import("./view.js").View} View */
@@ -29,28 +30,29 @@ const BINDINGS = [
     {keys: ["h"], does: "hide the lane", run: hideSelectedLane},
     {keys: ["H"], does: "show every lane", run: (view) => view.showLanes(view.lanes, true)},
     {keys: ["/"], does: "search; Enter and Shift+Enter go through the matches", run: focusSearch},
-    {keys: ["Escape"], does: "select nothing", run: (view) => view.select(null)},
+    {keys: ["Escape"], does: "select nothing, and stop measuring", run: selectNothing},
     {keys: ["?"], does: "this help", run: showHelp},
 ];
 
 /** @param {View} view */
 function followLink(view) {
     if (view.selection && view.selection.event !== NONE) {
-        const [first] = view.trace.linked(view.selection.event);
+        const [first] = linkedTo(view.trace, view.selection.event);
         view.goTo(first ? first.event : NONE);
     }
 }
 
-/** @type {WeakMap<View, number>} */
-const markedTimes = new WeakMap();
-
 /** @param {View} view */
 function markForMeasure(view) {
-    const time = view.focusTime();
-    const [before = time] = [markedTimes.get(view)];
-    view.measured = [Math.min(before, time), Math.max(before, time)];
-    markedTimes.set(view, time);
-    view.notify("picture");
+    if (!view.markSelection()) {
+        byId("measure").textContent = "Select an event first: m measures between two.";
+    }
+}
+
+/** @param {View} view */
+function selectNothing(view) {
+    view.mark = null;
+    view.select(null);
 }
 
 /**
@@ -90,7 +92,7 @@ export function showHelp() {
 export function bindKeys(view) {
     document.onkeydown = (press) => {
         const typing = press.target instanceof HTMLElement &&
-            press.target.closest("input[type=search], select, dialog");
+            press.target.closest("input[type=search], select, dialog, [role=separator]");
         // AltGr, which some layouts need for brackets, comes as Ctrl with Alt.
         const browsers = press.metaKey || press.ctrlKey !== press.altKey;
         const binding = BINDINGS.find(({keys}) => keys.includes(press.key));

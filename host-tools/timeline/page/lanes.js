@@ -71,7 +71,7 @@ export class SpanRow {
 class Contents {
     constructor() {
         /** @type {Record<import("./styles.js").Band, number[]>} */
-        this.spans = {state: [], interrupt: [], lock: [], lost: []};
+        this.spans = {state: [], interrupt: [], call: [], lock: [], lost: []};
         /** @type {number[]} */
         this.events = [];
         /** @type {number[]} */
@@ -101,6 +101,10 @@ export class Lane {
 
         this.addRows(trace, pack(trace, spans.state), SPAN_HEIGHT);
         this.addRows(trace, pack(trace, spans.interrupt), INTERRUPT_HEIGHT);
+        for (const style of [STYLES.call, STYLES.file, STYLES.request]) {
+            const calls = spans.call.filter((span) => trace.style(span) === style);
+            this.addRows(trace, pack(trace, calls), SPAN_HEIGHT);
+        }
         const lockRows = pack(trace, spans.lock);
         const share = Math.floor(LOCK_BAND_HEIGHT / lockRows.length);
         this.addRows(trace, lockRows, Math.max(2, Math.min(SPAN_HEIGHT, share)));

@@ -116,14 +116,15 @@ export class LockTable {
      */
     row(lock, name) {
         const {view} = this;
+        const others = view.trace.holdersOf(lock.wait ? lock.wait.event : NONE).length - 1;
         const holder = lock.blocker === NONE ?
             "" :
             link(
                 view.trace.threadName(lock.blocker), () => view.showMoment(lock.blocker),
-                "Show the hold that caused the longest wait");
+                "Show the hold that covered the most of the longest wait");
         return element(
             "tr", {}, element("td", {}, name), ...COLUMNS.map((column) => this.cell(lock, column)),
-            element("td", {}, holder));
+            element("td", {}, holder, others > 0 ? ` and ${others} more` : ""));
     }
 
     /**

@@ -1,9 +1,14 @@
 // Starts the page: reads the boots that ktrdump put into it, shows one, and redraws what a change
 // of the view touches.
 
+import {addressFields, followAddress, settleAddress, updateAddress} from "./address.js";
 import {lowerBound} from "./columns.js";
 import {showDetails} from "./details.js";
+import {bindDividers} from "./dividers.js";
 import {byId, element, inputById} from "./dom.js";
+import {openTab, showFindings} from "./findings.js";
+import {showGaps} from "./gaps.js";
+import {showHeadline} from "./headline.js";
 import {bindKeys, showHelp, ZOOM_STEP} from "./keys.js";
 import {markSelectedLane, showLaneChooser, showLaneLabels} from "./lane_list.js";
 import {showColours, showLegend} from "./legend.js";
@@ -12,12 +17,14 @@ import {showOrderGraph} from "./order_graph.js";
 import {paint} from "./paint.js";
 import {bindPointer} from "./pointer.js";
 import {markSelectedStep, openOnStory, showStories} from "./story.js";
+import {readTheme} from "./styles.js";
 import {formatCount, NONE, plural, Trace} from "./trace.js";
-import {openTab, showVerdict} from "./verdict.js";
 import {View} from "./view.js";
 
 /** Typing pauses this long before a search starts, since one may read a million events. */
 const SEARCH_DELAY_MS = 150;
+
+let nextFrame = 0;
 
 /** @param {View} view */
 function showMatchCount({matches, selection}) {
@@ -31,13 +38,11 @@ function showMatchCount({matches, selection}) {
 /** @param {View} view */
 function bindSearch(view) {
     const input = inputById("search");
-    let searched = "";
     let timer = 0;
     const search = () => {
         clearTimeout(timer);
-        if (input.value !== searched) {
-            searched = input.value;
-            view.search(searched);
+        if (input.value !== view.query) {
+            view.search(input.value);
         }
     };
     input.oninput = () => {
@@ -75,7 +80,6 @@ function bindButtons(view) {
  * @param {Trace} trace
  */
 function makeView(trace) {
-    let frame = 0;
     /** @type {View} */
     const view = new View(trace, (change) => {
         if (change === "lanes") {
@@ -86,8 +90,9 @@ function makeView(trace) {
             markSelectedStep(view);
             showMatchCount(view);
         }
-        cancelAnimationFrame(frame);
-        frame = requestAnimationFrame(() => paint(view));
+        updateAddress(view);
+        cancelAnimationFrame(nextFrame);
+        nextFrame = requestAnimationFrame(() => paint(view));
     });
     return view;
 }
@@ -104,38 +109,68 @@ function showBoot(data) {
     new LockTable(view).show();
     showOrderGraph(view);
     showStories(view);
-    showVerdict(view);
+    showGaps(view);
+    showFindings(view);
     view.layOut();
     view.select(null);
     if (data.filtered && trace.eventCount > 0) {
         view.setRange(trace.events.time[0], trace.events.time[trace.eventCount - 1]);
     }
     openOnStory(view);
+    if (!view.selection && data.crash) {
+        view.select({lane: view.lanes[data.crash.lane], event: NONE, span: NONE, isCrash: true});
+    }
     [bindPointer, bindKeys, bindSearch, bindButtons].forEach((bind) => bind(view));
     view.scroller.onscroll = () => view.notify("picture");
     return view;
 }
 
 /** @param {BootData} data */
-function bootTitle({number, findings}) {
-    return `Boot ${number + 1}${
-        findings.length > 0 ? `: ${plural(findings.length, "finding")}` : ""}`;
+function bootTitle({number, findings, crash}) {
+    const news = findings.length > 0 ? plural(findings.length, "finding") : crash && crash.outcome;
+    return `Boot ${number + 1}${news ? `: ${news}` : ""}`;
 }
 
 function start() {
     /** @type {BootData[]} */
     const boots = JSON.parse(byId("trace").textContent || "");
-    let view = showBoot(boots[0]);
     const chooser = /** @type {HTMLSelectElement} */ (byId("boot"));
     chooser.hidden = boots.length === 1;
     chooser.append(...boots.map((boot) => element("option", {}, bootTitle(boot))));
-    chooser.onchange = () => {
-        view = showBoot(boots[chooser.selectedIndex]);
+
+    /** @type {View} */
+    let view;
+    const turnTo = (/** @type {number} */ boot) => {
+        chooser.selectedIndex = boot;
+        view = showBoot(boots[boot]);
+        showHeadline(view, boots, turnTo);
+        return view;
+    };
+    const arrive = () => {
+        const number = Number(addressFields().get("boot")) - 1;
+        const boot = Math.max(0, boots.findIndex((each) => each.number === number));
+        if (!view || view.trace.data !== boots[boot]) {
+            turnTo(boot);
+        }
+        if (addressFields().has("boot")) {
+            followAddress(view);
+        }
+        settleAddress(view);
+    };
+    readTheme();
+    arrive();
+    onhashchange = arrive;
+    chooser.onchange = () => turnTo(chooser.selectedIndex);
+    document.onclick = () => updateAddress(view);  // any click may open a tab
+    bindDividers();
+    matchMedia("(prefers-color-scheme: dark)").onchange = () => {
+        readTheme();
+        paint(view);
     };
     new ResizeObserver(() => {
         byId("lanes").style.height = `${view.scroller.clientHeight}px`;
         paint(view);
-    }).observe(view.scroller);
+    }).observe(byId("scroller"));
 }
 
 start();

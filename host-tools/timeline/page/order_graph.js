@@ -2,7 +2,7 @@
 // in columns, outermost on the left, so an arrow that points back closes a cycle. Each arrow leads
 // to its moment in the timeline.
 
-import {byId, element, svgElement} from "./dom.js";
+import {byId, element, link, svgElement} from "./dom.js";
 import {plural} from "./trace.js";
 
 /** @typedef {import("./view.js").View} View */
@@ -140,11 +140,10 @@ export function showOrderGraph(view) {
     const places = placesOf(edges, atFault);
     const placeOf = (/** @type {string} */ lock) => places.get(lock) || {x: 0, y: 0};
     const all = [...places.values()];
+    const width = Math.max(0, ...all.map(({x}) => x + NODE_WIDTH + 8));
+    const height = Math.max(0, ...all.map(({y}) => y + NODE_HEIGHT + GRAPH_MARGIN / 2));
     const graph = svgElement(
-        "svg", {
-            width: Math.max(0, ...all.map(({x}) => x + NODE_WIDTH + 8)),
-            height: Math.max(0, ...all.map(({y}) => y + NODE_HEIGHT + GRAPH_MARGIN)),
-        },
+        "svg", {width, height, viewBox: `0 0 ${width} ${height}`, preserveAspectRatio: "xMinYMin"},
         arrowHead());
     for (const edge of edges) {
         graph.append(edgeElement(view, edge, curveBetween(placeOf(edge.from), placeOf(edge.to))));
@@ -155,5 +154,9 @@ export function showOrderGraph(view) {
         "The trace shows no lock that can deadlock taken while another was held." :
         "A → B: B was taken while A was held. Thick dashed arrows can " +
             "deadlock. Click an arrow to see it happen.";
-    byId("order").replaceChildren(element("p", {className: "faint"}, caption), graph);
+    const resize = link("Actual size", () => {
+        resize.textContent = graph.classList.toggle("actual") ? "Fit" : "Actual size";
+    });
+    resize.hidden = edges.length === 0;
+    byId("order").replaceChildren(element("p", {className: "faint"}, caption, " ", resize), graph);
 }

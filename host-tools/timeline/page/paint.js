@@ -1,12 +1,12 @@
 // Draws the three canvases: the overview of the whole trace, the ruler, and the lanes in sight.
 
-import {Bitmap, makeTile} from "./bitmap.js";
+import {Bitmap} from "./bitmap.js";
 import {lowerBound} from "./columns.js";
 import {byId, clearedCanvas} from "./dom.js";
 import {TICK_HEIGHT} from "./lanes.js";
-import {paintHolderArrows, paintWakeups} from "./paint_links.js";
+import {paintHolderArrows, paintInterruptArrows, paintWakeups} from "./paint_links.js";
 import {extentOf, RowPainter} from "./paint_rows.js";
-import {ACCENT, ALARM, CPU_COLOURS, FAINT_INK, INK, MARKS, RULE} from "./styles.js";
+import {CPU_COLOURS, MARKS, plainTile, THEME} from "./styles.js";
 import {NONE} from "./trace.js";
 
 /** @typedef {import("./view.js").View} View */
@@ -14,9 +14,8 @@ import {NONE} from "./trace.js";
 
 const MIN_TICK_SPACING = 110;
 const OVERVIEW_BAR = 2;
-const EVENT_TILE = makeTile("#76828f");
-const CITED_TILE = makeTile(ALARM);
-const MATCH_TILE = makeTile(INK);
+const EVENT_COLOUR = "#76828f";
+const DENSITY_COLOUR = "#8996a5";
 
 const lanesBitmap = new Bitmap();
 
@@ -50,7 +49,7 @@ function rulerMarks(view) {
 function paintRuler(view) {
     const context = clearedCanvas("ruler");
     const {times, step} = rulerMarks(view);
-    context.fillStyle = FAINT_INK;
+    context.fillStyle = THEME.faint;
     for (const time of times) {
         const x = Math.round(view.x(time));
         context.fillRect(x, 4, 1, context.canvas.clientHeight);
@@ -59,7 +58,7 @@ function paintRuler(view) {
 }
 
 /**
- * How thickly events fall over the whole trace, and which part is in view.
+ * How thickly events fall over the whole trace, where some are lost, and which part is in view.
  * @param {View} view
  */
 function paintOverview(view) {
@@ -76,14 +75,24 @@ function paintOverview(view) {
     const most = Math.max(1, ...counts);
     const left = Math.max(0, view.from * scale);
     const right = Math.min(width, view.to * scale);
-    context.fillStyle = "#dcecf7";
+    context.fillStyle = THEME.tint;
     context.fillRect(left, 0, right - left, height);
-    context.fillStyle = "#8996a5";
+    context.fillStyle = DENSITY_COLOUR;
     counts.forEach((count, bar) => {
         const tall = Math.ceil(Math.sqrt(count / most) * (height - 3));
         context.fillRect(bar * OVERVIEW_BAR, height - tall, OVERVIEW_BAR, tall);
     });
-    context.strokeStyle = ACCENT;
+    // Gaps along the top, and a crash at the end.
+    context.fillStyle = THEME.alarm;
+    for (const {lost: {starts, ends}} of view.lanes) {
+        starts.forEach(
+            (start, at) => context.fillRect(
+                Math.min(start * scale, width - 3), 2, Math.max(3, (ends[at] - start) * scale), 6));
+    }
+    if (trace.data.crash) {
+        context.fillRect(width - 5, 0, 5, height);
+    }
+    context.strokeStyle = THEME.accent;
     context.lineWidth = 2;
     context.strokeRect(left, 1, right - left, height - 2);
 }
@@ -94,7 +103,7 @@ function paintLanes(view) {
     const {scrollTop, clientHeight} = view.scroller;
     const lanes = view.shownLanes.filter(
         (lane) => lane.top + lane.height > scrollTop && lane.top < scrollTop + clientHeight);
-    context.fillStyle = "#f1f3f6";
+    context.fillStyle = THEME.paper;
     for (const time of rulerMarks(view).times) {
         context.fillRect(Math.round(view.x(time)), 0, 1, clientHeight);
     }
@@ -111,6 +120,8 @@ function paintLanes(view) {
     painter.finish(context);
     paintWakeups(context, view);
     paintHolderArrows(context, view, lanes);
+    paintInterruptArrows(context, view);
+    paintCrash(context, view);
     paintSelection(context, view);
     context.restore();
     paintMeasure(context, view);
@@ -126,7 +137,7 @@ function paintGround(context, view, {data, top, height}) {
         context.fillStyle = `${CPU_COLOURS[data.cpu % CPU_COLOURS.length]}30`;
         context.fillRect(0, top, view.width, height);
     }
-    context.fillStyle = RULE;
+    context.fillStyle = THEME.rule;
     context.fillRect(0, top + height - 1, view.width, 1);
 }
 
@@ -148,14 +159,15 @@ function paintLane(painter, lane) {
     }
     const top = lane.top + lane.height - TICK_HEIGHT;
     if (MARKS.events.shown && lane.data.group !== "lock") {
-        painter.marks(lane.eventTimes, EVENT_TILE, {top, width: 1, height: 4});
+        painter.marks(lane.eventTimes, plainTile(EVENT_COLOUR), {top, width: 1, height: 4});
     }
     if (MARKS.cited.shown) {
         const shape = {top: lane.top + 1, width: 3, height: lane.height - 2};
-        painter.marks(citedTimes.get(lane.number) || [], CITED_TILE, shape);
+        painter.marks(citedTimes.get(lane.number) || [], plainTile(THEME.alarm), shape);
     }
     painter.marks(
-        matchTimes.get(lane.number) || [], MATCH_TILE, {top: top - 2, width: 5, height: 7});
+        matchTimes.get(lane.number) || [], plainTile(THEME.ink),
+        {top: top - 2, width: 5, height: 7});
 }
 
 /**
@@ -168,7 +180,7 @@ function paintSelection(context, view) {
     }
     const {lane, event, span} = view.selection;
     const row = lane.rows.find((each) => each.has(span));
-    context.strokeStyle = context.fillStyle = INK;
+    context.strokeStyle = context.fillStyle = THEME.ink;
     if (row) {
         const [x, width] = extentOf(view, span);
         context.lineWidth = 2;
@@ -191,16 +203,41 @@ function paintSelection(context, view) {
  * @param {CanvasRenderingContext2D} context
  * @param {View} view
  */
-function paintMeasure(context, view) {
-    if (view.measured) {
-        const [from, to] = view.measured;
-        const text = `${view.trace.formatDuration(to - from)} (z zooms to it)`;
-        const x = Math.max(0, view.x(from));
-        context.fillStyle = `${ACCENT}28`;
-        context.fillRect(x, 0, view.x(to) - x, context.canvas.clientHeight);
-        context.fillStyle = INK;
-        context.fillRect(x, 0, context.measureText(text).width + 12, 18);
-        context.fillStyle = "#fff";
-        context.fillText(text, x + 6, 9);
+function paintCrash(context, view) {
+    const {crash, length} = view.trace.data;
+    if (crash && view.lanes[crash.lane].shown) {
+        const {top, height} = view.lanes[crash.lane];
+        const x = Math.round(view.x(length));
+        const width = context.measureText(crash.outcome).width + 10;
+        context.fillStyle = THEME.alarm;
+        context.fillRect(x - 2, top, 5, height);
+        context.fillRect(x - width, top, width, 14);
+        context.fillStyle = THEME.ground;
+        context.fillText(crash.outcome, x - width + 4, top + 7);
     }
+}
+
+/**
+ * The figure is text above the picture, so that it is in sight wherever its two ends are.
+ * @param {CanvasRenderingContext2D} context
+ * @param {View} view
+ */
+function paintMeasure(context, view) {
+    const {trace, mark, measured} = view;
+    const height = context.canvas.clientHeight;
+    const ends = (measured || (mark === null ? [] : [mark]))
+                     .map((time) => Math.max(-2, Math.min(view.width + 2, view.x(time))));
+    context.fillStyle = THEME.accent;
+    ends.forEach((x) => context.fillRect(Math.round(x) - 1, 0, 2, height));
+    let text = mark === null ?
+        "" :
+        `Measuring from ${trace.formatTime(mark)}: select the other end, and press m`;
+    if (measured) {
+        const [from, to] = measured;
+        text = `${trace.formatDuration(to - from)}, from ${trace.formatTime(from)} to ${
+            trace.formatTime(to)} (z zooms to it)`;
+        context.fillStyle = `${THEME.accent}28`;
+        context.fillRect(ends[0], 0, ends[1] - ends[0], height);
+    }
+    byId("measure").textContent = text;
 }

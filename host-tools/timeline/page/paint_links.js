@@ -1,8 +1,9 @@
-// Draws the arrows between lanes: from a waiter to the lock's holder, and from a wakeup to the
-// thread that it woke. Too many would hide everything else, so they appear as the view zooms in.
+// Draws the arrows between lanes: from a waiter to the lock's holder, from a wakeup to the
+// thread that it woke, and from an interrupt to its disk request. Too many would hide everything
+// else, so they appear as the view zooms in.
 
 import {lowerBound} from "./columns.js";
-import {ACCENT, INK, MARKS, STYLES} from "./styles.js";
+import {MARKS, STYLES, THEME} from "./styles.js";
 import {NONE} from "./trace.js";
 
 /** @typedef {import("./view.js").View} View */
@@ -49,7 +50,7 @@ function arrow(context, [fromX, fromY], [toX, toY], dashes) {
 function holderArrow(context, view, wait) {
     const {trace, lanes} = view;
     const cause = trace.spans.cause[wait];
-    const hold = cause === NONE ? NONE : trace.lockSpanFrom(cause);
+    const hold = cause === NONE ? NONE : trace.spanFrom(cause);
     if (hold === NONE) {
         return;
     }
@@ -75,7 +76,7 @@ export function paintHolderArrows(context, view, lanes) {
     if (!MARKS.holders.shown) {
         return;
     }
-    context.strokeStyle = context.fillStyle = INK;
+    context.strokeStyle = context.fillStyle = THEME.ink;
     const shortest = MIN_WAIT_WIDTH * view.ticksPerPixel;
     const rows = lanes.filter((lane) => lane.data.group === "thread").flatMap((lane) => lane.rows);
     for (const {spans, starts, ends} of rows.filter((row) => row.covered.has(STYLES.wait))) {
@@ -96,6 +97,33 @@ export function paintHolderArrows(context, view, lanes) {
 }
 
 /**
+ * From the selected call, down through its parts, to each interrupt that ends one.
+ * @param {CanvasRenderingContext2D} context
+ * @param {View} view
+ */
+export function paintInterruptArrows(context, view) {
+    const {trace, lanes, selection} = view;
+    if (!selection || selection.span === NONE || trace.style(selection.span).band !== "call") {
+        return;
+    }
+    const {start, lane, cause} = trace.spans;
+    const until = Math.min(trace.end(selection.span), view.to);
+    context.strokeStyle = context.fillStyle = THEME.ink;
+    for (let span = lowerBound(start, start[selection.span]); start[span] <= until; span++) {
+        if (lane[span] === lane[selection.span] && trace.style(span) === STYLES.request &&
+            cause[span] !== NONE) {
+            const x = view.x(trace.events.time[cause[span]]);
+            const handler = lanes[trace.events.cpu[cause[span]]];
+            if (handler.shown) {
+                arrow(
+                    context, [x, handler.middleOf(NONE)], [x, lanes[lane[span]].middleOf(span)],
+                    []);
+            }
+        }
+    }
+}
+
+/**
  * @param {CanvasRenderingContext2D} context
  * @param {View} view
  */
@@ -106,7 +134,7 @@ export function paintWakeups(context, view) {
     const first = lowerBound(event, lowerBound(times, view.from));
     const end = lowerBound(event, lowerBound(times, view.to));
     const selected = selection ? selection.event : NaN;
-    context.strokeStyle = context.fillStyle = ACCENT;
+    context.strokeStyle = context.fillStyle = THEME.accent;
     for (let wakeup = first; MARKS.wakeups.shown && wakeup < end; wakeup++) {
         if (end - first > MAX_WAKEUPS && event[wakeup] !== selected &&
             resumed[wakeup] !== selected) {

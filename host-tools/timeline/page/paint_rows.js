@@ -2,10 +2,9 @@
 // in sight: where they crowd, one bar shows what share of the time each kind takes. Bars go into a
 // bitmap, and their labels wait until that is on the canvas.
 
-import {makeTile} from "./bitmap.js";
 import {lowerBound} from "./columns.js";
 import {ACCESS_HEIGHT} from "./lanes.js";
-import {ACCENT, ALARM, INK, STYLES} from "./styles.js";
+import {DARK_INK, plainTile, STYLES, THEME} from "./styles.js";
 import {formatCount} from "./trace.js";
 
 /** @typedef {import("./bitmap.js").Bitmap} Bitmap */
@@ -21,9 +20,8 @@ const CROWD = 3;
 const MIN_LABEL_WIDTH = 24;
 const MIN_LABEL_HEIGHT = 12;
 const CHARACTER_WIDTH = 6.4;
-const WAITERS_TILES = [makeTile("#f6bd8e"), makeTile(ALARM)];
-const ACCESS_TILE = makeTile(ACCENT);
-const COUNTER_TILES = [makeTile("#b9d7ea"), makeTile("#0072b2")];
+const WAITERS_COLOUR = "#f6bd8e";
+const COUNTER_COLOUR = "#b9d7ea";
 
 /**
  * A span's left edge and width, cut to the picture.
@@ -129,7 +127,7 @@ export class RowPainter {
         if (width >= MIN_LABEL_WIDTH && rowHeight >= MIN_LABEL_HEIGHT) {
             const owner = trace.data.lanes[trace.spans.lane[span]];
             const text = lane.data.group === "lock" ? owner.name : trace.label(span);
-            const plate = style.thickness < 0.5 ? "#fff" : style.colour;
+            const plate = style.thickness < 0.5 ? "" : style.colour;
             this.labels.push({text, x, middle: top + rowHeight / 2, width, plate});
         }
     }
@@ -148,7 +146,7 @@ export class RowPainter {
             // Part of a number would mislead.
             const count = view.trace.label(spans[at]);
             const text = (count.length + 2) * CHARACTER_WIDTH < width ? count : "lost";
-            this.labels.push({text, x, middle: lane.top + lane.height / 2, width, plate: "#fff"});
+            this.labels.push({text, x, middle: lane.top + lane.height / 2, width, plate: ""});
             at = lowerBound(ends, view.time(x + width + 2), at + 1);
         }
     }
@@ -176,7 +174,9 @@ export class RowPainter {
     accesses({top: laneTop, accesses: {top, times, labels}}) {
         const {view} = this;
         const middle = laneTop + top + ACCESS_HEIGHT / 2;
-        this.marks(times, ACCESS_TILE, {top: laneTop + top, width: 1, height: ACCESS_HEIGHT - 1});
+        this.marks(
+            times, plainTile(THEME.accent),
+            {top: laneTop + top, width: 1, height: ACCESS_HEIGHT - 1});
         let at = lowerBound(times, view.from);
         while (at < times.length && times[at] <= view.to) {
             const x = Math.floor(view.x(times[at]));
@@ -186,7 +186,7 @@ export class RowPainter {
             const label = view.trace.data.strings[labels[next - 1]];
             const fits = label.length * CHARACTER_WIDTH + 8 <= width;
             const text = fits ? label : label.slice(label.indexOf(" ") + 1);
-            this.labels.push({text, x, middle, width, plate: "#fff"});
+            this.labels.push({text, x, middle, width, plate: ""});
             at = next;
         }
     }
@@ -199,7 +199,9 @@ export class RowPainter {
     counter(lane, {times, values, least, most, top, height}) {
         const {view, bitmap} = this;
         const isLock = lane.data.group === "lock";
-        const [area, axis] = isLock ? WAITERS_TILES : COUNTER_TILES;
+        const [area, axis] = (isLock ? [WAITERS_COLOUR, THEME.alarm] : [
+                                 COUNTER_COLOUR, THEME.accent
+                             ]).map(plainTile);
         const y = (/** @type {number} */ value) =>
             Math.round(lane.top + top + (most - value) / (most - least || 1) * (height - 1));
         /** @type {(from: number, to: number, value: number) => void} */
@@ -217,11 +219,12 @@ export class RowPainter {
         }
         bitmap.fill(axis, 0, y(0), view.width, 1);
         const text = `${isLock ? "waiters: " : ""}${formatCount(least)} to ${formatCount(most)}`;
-        this.labels.push({text, x: 0, middle: y(most) + 7, width: view.width, plate: "#fffb"});
+        this.labels.push({text, x: 0, middle: y(most) + 7, width: view.width, plate: ""});
     }
 
     /**
-     * Each label stands on a plain plate, so that a pattern does not run through it.
+     * Each label stands on a plain plate, so that a pattern does not run through it. One with no
+     * colour of its own is the page's.
      * @param {CanvasRenderingContext2D} context
      */
     finish(context) {
@@ -232,9 +235,9 @@ export class RowPainter {
             if (text !== "" && room >= Math.min(text.length, 4)) {
                 const fitted = text.length <= room ? text : `${text.slice(0, room - 1)}…`;
                 const textWidth = Math.min(context.measureText(fitted).width, width - 8);
-                context.fillStyle = plate;
+                context.fillStyle = plate || THEME.ground;
                 context.fillRect(x + 2, Math.round(middle) - 6, Math.ceil(textWidth) + 4, 11);
-                context.fillStyle = INK;
+                context.fillStyle = plate ? DARK_INK : THEME.ink;
                 context.fillText(fitted, x + 4, middle + 0.5, width - 8);
             }
         }

@@ -1,8 +1,8 @@
-// The mouse and touch on the canvases: drag to pan, wheel to zoom, shift-drag or a drag on the
-// ruler to measure, hover to name, click to select.
+// The mouse and touch on the canvases: drag to pan, wheel or pinch to zoom, shift-drag or a drag on
+// the ruler to measure, hover to name, click to select.
 
 import {lowerBound} from "./columns.js";
-import {describeSpan} from "./details.js";
+import {describeCrash, describeSpan} from "./details.js";
 import {byId} from "./dom.js";
 import {formatCount, NONE} from "./trace.js";
 
@@ -13,6 +13,12 @@ import {formatCount, NONE} from "./trace.js";
 const SLACK = 4;
 const WHEEL_PIXELS_TO_DOUBLE = 200;
 const PIXELS_A_LINE = 30;
+const NARROWEST_PINCH = 20;
+/** A pinch on a touch pad comes as small turns of the wheel with Ctrl. */
+const TOUCH_PAD_SCALE = 3;
+
+/** @type {Map<number, {x: number, isAlone: boolean}>} The pointers that are down on the lanes. */
+const fingers = new Map();
 
 /**
  * What is under the pointer: a span, or else an event nearby.
@@ -29,6 +35,10 @@ function pick(view, {offsetX, offsetY}) {
     const {trace} = view;
     const time = view.time(offsetX);
     const slack = SLACK * view.ticksPerPixel;
+    const {crash, length} = trace.data;
+    if (crash && crash.lane === lane.number && Math.abs(length - time) <= slack) {
+        return {lane, event: NONE, span: NONE, isCrash: true};
+    }
     const row =
         lane.rows.find(({top, height}) => y >= lane.top + top && y <= lane.top + top + height);
     const span = row ? row.spanAt(time, slack) : NONE;
@@ -38,7 +48,7 @@ function pick(view, {offsetX, offsetY}) {
     }
     const event = lane.eventNear(time);
     if (Math.abs(trace.events.time[event] - time) <= slack) {
-        return {lane, event, span: trace.lockSpanFrom(event)};
+        return {lane, event, span: trace.spanFrom(event)};
     }
     const lost = lane.data.cpu === NONE ? NONE : view.lanes[lane.data.cpu].lost.spanAt(time, slack);
     return {lane, event: NONE, span: lost};
@@ -54,7 +64,10 @@ function describeAt(view, pointer) {
     if (!picked) {
         return "";
     }
-    const {lane: {counter}, event, span} = picked;
+    const {lane: {counter}, event, span, isCrash} = picked;
+    if (isCrash && trace.data.crash) {
+        return describeCrash(trace.data.crash);
+    }
     const lines = span === NONE ? [] : [describeSpan(trace, span)];
     if (event !== NONE) {
         lines.push(`${trace.path(event).id} ${trace.text(event)}`);
@@ -85,25 +98,31 @@ function showTip(text, {clientX, clientY}) {
  * @param {(now: PointerEvent, before: PointerEvent) => void} drag
  * @param {() => void} click
  */
-function follow(press, drag, click = () => {}) {
+export function follow(press, drag, click = () => {}) {
     const target = /** @type {HTMLElement} */ (press.currentTarget);
+    const listening = new AbortController();
     let before = press;
-    const move = (/** @type {PointerEvent} */ now) => {
+    /**
+     * @type {(type: "pointermove" | "pointerup" | "pointercancel", act: (now: PointerEvent) =>
+     *     void) => void}
+     */
+    const on = (type, act) => target.addEventListener(
+        type, (now) => now.pointerId === press.pointerId && act(now), {signal: listening.signal});
+    target.setPointerCapture(press.pointerId);
+    on("pointermove", (now) => {
         const moved = Math.hypot(now.clientX - press.clientX, now.clientY - press.clientY);
         if (before !== press || moved > SLACK) {
             drag(now, before);
             before = now;
         }
-    };
-    target.setPointerCapture(press.pointerId);
-    target.addEventListener("pointermove", move);
-    target.onpointerup = target.onpointercancel = () => {
-        target.removeEventListener("pointermove", move);
-        target.onpointerup = target.onpointercancel = null;
+    });
+    on("pointercancel", () => listening.abort());
+    on("pointerup", () => {
+        listening.abort();
         if (before === press) {
             click();
         }
-    };
+    });
 }
 
 /**
@@ -114,6 +133,7 @@ function measure(view, press) {
     const anchor = view.time(press.offsetX);
     follow(press, (now) => {
         const time = view.time(now.offsetX);
+        view.mark = null;
         view.measured = [Math.min(anchor, time), Math.max(anchor, time)];
         view.notify("picture");
     });
@@ -125,10 +145,24 @@ function measure(view, press) {
  */
 function panOrSelect(view, press) {
     const picked = pick(view, press);
+    const finger = {x: press.offsetX, isAlone: true};
+    fingers.set(press.pointerId, finger);
+    fingers.forEach((each) => {
+        each.isAlone = fingers.size === 1;
+    });
     follow(press, (now, before) => {
-        view.pan(before.clientX - now.clientX);
-        view.scroller.scrollTop += before.clientY - now.clientY;
-    }, () => view.select(picked));
+        const [other] = [...fingers.values()].filter((each) => each !== finger);
+        if (other) {
+            // Each finger keeps the time that is under it.
+            const apart = (/** @type {number} */ x) =>
+                Math.max(Math.abs(x - other.x), NARROWEST_PINCH);
+            view.zoom(apart(now.offsetX) / apart(finger.x), view.time(other.x));
+        } else {
+            view.pan(before.clientX - now.clientX);
+            view.scroller.scrollTop += before.clientY - now.clientY;
+        }
+        finger.x = now.offsetX;
+    }, () => finger.isAlone && view.select(picked));
 }
 
 /**
@@ -137,7 +171,8 @@ function panOrSelect(view, press) {
  */
 function turnWheel(view, wheel) {
     wheel.preventDefault();
-    const scale = wheel.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 1 : PIXELS_A_LINE;
+    const pixel = wheel.ctrlKey ? TOUCH_PAD_SCALE : 1;
+    const scale = wheel.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? pixel : PIXELS_A_LINE;
     if (wheel.shiftKey) {
         view.scroller.scrollTop += (wheel.deltaY || wheel.deltaX) * scale;
     } else if (Math.abs(wheel.deltaX) > Math.abs(wheel.deltaY)) {
@@ -152,6 +187,7 @@ export function bindPointer(view) {
     const lanes = byId("lanes");
     lanes.onpointerdown = (press) => (press.shiftKey ? measure : panOrSelect)(view, press);
     lanes.onpointermove = (now) => showTip(now.buttons === 0 ? describeAt(view, now) : "", now);
+    lanes.onlostpointercapture = ({pointerId}) => fingers.delete(pointerId);
     lanes.onpointerleave = (now) => showTip("", now);
     lanes.ondblclick = () => view.zoomToSelection();
     lanes.onwheel = byId("ruler").onwheel = (wheel) => turnWheel(view, wheel);

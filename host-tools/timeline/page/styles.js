@@ -3,14 +3,39 @@
 
 import {makeTile, TILE_SIZE} from "./bitmap.js";
 
-export const INK = "#1c2530";
-export const FAINT_INK = "#5b6775";
-export const RULE = "#e3e7ec";
-export const ACCENT = "#0072b2";
-export const ALARM = "#b34700";
+/** The colours of page.css, by its names, for the canvases. They change with the reader's theme. */
+export const THEME = {
+    ink: "",
+    faint: "",
+    rule: "",
+    ground: "",
+    paper: "",
+    tint: "",
+    accent: "",
+    alarm: ""
+};
+/** For a label on a span, whose colour is light in either theme. */
+export const DARK_INK = "#1c2530";
+
+export function readTheme() {
+    const style = getComputedStyle(document.documentElement);
+    for (const name of /** @type {(keyof THEME)[]} */ (Object.keys(THEME))) {
+        THEME[name] = style.getPropertyValue(`--${name}`).trim();
+    }
+}
+
+/** @type {Map<string, import("./bitmap.js").Tile>} */
+const plainTiles = new Map();
+
+/** @param {string} colour */
+export function plainTile(colour) {
+    const tile = plainTiles.get(colour) || makeTile(colour);
+    plainTiles.set(colour, tile);
+    return tile;
+}
 
 /** @typedef {"solid" | "rising" | "falling" | "bars" | "dots" | "cross"} Texture */
-/** @typedef {"state" | "interrupt" | "lock" | "lost"} Band */
+/** @typedef {"state" | "interrupt" | "call" | "lock" | "lost"} Band */
 
 export class Style {
     /**
@@ -62,6 +87,9 @@ export const STYLES = {
     hold: new Style("holds lock", "lock", "#62b6e8", "solid"),
     shared: new Style("shares lock", "lock", "#c4e4f7", "dots"),
     wait: new Style("waits for lock", "lock", "#f08a3c", "rising"),
+    call: new Style("system call", "call", "#cfc4f0", "solid"),
+    file: new Style("file operation", "call", "#e8dcae", "dots"),
+    request: new Style("disk request", "call", "#f2c2b0", "falling"),
     lost: new Style("events lost", "lost", "#e4e4e4", "cross"),
 };
 

@@ -8,8 +8,8 @@ export const NONE = -1;
 /** Bits of a span's `cut`: the trace does not show when it really began, or ended. */
 export const CUT_START = 1;
 export const CUT_END = 2;
-
-/** @typedef {{role: string, event: number}} Linked */
+/** With CUT_END: it was still going on when the trace ended. */
+export const NEVER_ENDED = 4;
 
 const UNITS = [
     {name: "s", seconds: 1},
@@ -35,6 +35,7 @@ export class Trace {
         this.data = data;
         this.events = unpackTable(data.events);
         this.spans = unpackTable(data.spans);
+        this.shares = unpackTable(data.shares);
         this.wakeups = unpackTable(data.wakeups);
         this.accesses = unpackTable(data.accesses);
         this.samples = unpackTable(data.samples);
@@ -86,14 +87,14 @@ export class Trace {
     end(span) { return this.spans.start[span] + this.spans.length[span]; }
 
     /**
-     * The hold or wait that an event begins.
+     * The hold, wait or call that an event begins.
      * @param {number} event
      */
-    lockSpanFrom(event) {
+    spanFrom(event) {
         const {start, first} = this.spans;
         const time = this.events.time[event];
         for (let span = lowerBound(start, time); start[span] === time; span++) {
-            if (first[span] === event && this.style(span).band === "lock") {
+            if (first[span] === event && ["lock", "call"].includes(this.style(span).band)) {
                 return span;
             }
         }
@@ -101,77 +102,18 @@ export class Trace {
     }
 
     /**
-     * The events that explain this one, or follow from it.
-     * @param {number} event
-     * @returns {Linked[]}
+     * Each thread that a wait was behind, the longest first. Empty unless there were several.
+     * @param {number} event The wait's first.
      */
-    linked(event) {
-        const all = [...this.linkedByWakeups(event), ...this.linkedByLocks(event)];
-        return all.filter((other) => other.event !== NONE && other.event !== event);
-    }
-
-    /** @param {number} event */
-    * linkedByWakeups(event) {
-        const {event: waker, resumed} = this.wakeups;
-        for (let wakeup = 0; wakeup < waker.length; wakeup++) {
-            if (waker[wakeup] === event) {
-                yield {role: "the woken thread runs", event: resumed[wakeup]};
-            } else if (resumed[wakeup] === event) {
-                yield {role: "woken by", event: waker[wakeup]};
-            }
+    holdersOf(event) {
+        const {wait, lane, length} = this.shares;
+        const holders = [];
+        for (let at = lowerBound(wait, event); event !== NONE && wait[at] === event; at++) {
+            const name =
+                lane[at] === NONE ? "a thread that is left out" : this.data.lanes[lane[at]].name;
+            holders.push({name, length: length[at]});
         }
-    }
-
-    /** @param {number} event */
-    * linkedByLocks(event) {
-        const {first, last, cause} = this.spans;
-        for (let span = 0; span < first.length; span++) {
-            const involved = first[span] === event || last[span] === event || cause[span] === event;
-            if (!involved || this.style(span).band !== "lock") {
-                continue;
-            }
-            const what = this.style(span) === STYLES.wait ? "wait" : "hold";
-            if (cause[span] === event) {
-                yield {role: "made to wait", event: first[span]};
-            } else if (first[span] === event) {
-                yield {role: "its main holder", event: cause[span]};
-                yield {role: `the ${what} ends`, event: last[span]};
-            } else {
-                yield {role: `the ${what} began`, event: first[span]};
-            }
-        }
-    }
-
-    /**
-     * The events in which every word of the query is found, in any field and either case.
-     * @param {string} query
-     */
-    search(query) {
-        const tests = query.toLowerCase().split(/\s+/).filter(Boolean).map(this.wordTest, this);
-        const found = [];
-        for (let event = 0; tests.length > 0 && event < this.eventCount; event++) {
-            if (tests.every((test) => test(event))) {
-                found.push(event);
-            }
-        }
-        return found;
-    }
-
-    /**
-     * Each distinct string is searched once, however many events share it.
-     * @param {string} word
-     * @returns {(event: number) => boolean}
-     */
-    wordTest(word) {
-        const has = (/** @type {string} */ text) => text.toLowerCase().includes(word);
-        const inString = this.data.strings.map(has);
-        const inLane = this.data.lanes.map((lane) => has(lane.name));
-        const inPath = this.data.paths.map(
-            ({id, source, callers}) =>
-                has(id) || has(source) || callers.some((caller) => caller && has(caller.text)));
-        const {text, thread, path} = this.events;
-        return (event) => inPath[path[event]] || inString[text[event]] ||
-            (thread[event] !== NONE && inLane[thread[event]]);
+        return holders.sort((a, b) => b.length - a.length);
     }
 
     /**

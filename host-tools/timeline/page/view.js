@@ -5,12 +5,13 @@ import {lowerBound} from "./columns.js";
 import {byId} from "./dom.js";
 import {firstOrder} from "./first_order.js";
 import {makeLanes} from "./lanes.js";
+import {findEvents} from "./search.js";
 import {NONE} from "./trace.js";
 
 /** @typedef {import("./trace.js").Trace} Trace */
 /** @typedef {import("./lanes.js").Lane} Lane */
 /** @typedef {"picture" | "lanes" | "selection"} Change */
-/** @typedef {{lane: Lane, event: number, span: number}} Selection */
+/** @typedef {{lane: Lane, event: number, span: number, isCrash?: boolean}} Selection */
 
 const SHORTEST_RANGE = 20;
 /** The share of the trace's length that is left blank at each end. */
@@ -37,6 +38,9 @@ export class View {
         this.selection = null;
         /** @type {[number, number] | null} */
         this.measured = null;
+        /** @type {number | null} Where a measurement has begun, until its other end is marked. */
+        this.mark = null;
+        this.query = "";
         /** @type {number[]} */
         this.matches = [];
         /** @type {Map<number, number[]>} The times of the matches, by lane. */
@@ -83,9 +87,20 @@ export class View {
         this.setRange(pivot - (pivot - this.from) / by, pivot + (this.to - pivot) / by);
     }
 
+    /** NaN if nothing with a time is selected. */
+    selectedTime() {
+        const {event, span, isCrash} = this.selection || {event: NONE, span: NONE, isCrash: false};
+        if (isCrash) {
+            return this.trace.data.length;
+        }
+        return event !== NONE ? this.trace.events.time[event] :
+            span !== NONE     ? this.trace.spans.start[span] :
+                                NaN;
+    }
+
     /** The selection's time if that is in sight, or else the middle. */
     focusTime() {
-        const time = this.selection ? this.trace.events.time[this.selection.event] : NaN;
+        const time = this.selectedTime();
         return time >= this.from && time <= this.to ? time : (this.from + this.to) / 2;
     }
 
@@ -100,7 +115,7 @@ export class View {
      * Selects an event, and brings it into sight without zooming.
      * @param {number} event
      * @param {Lane} lane
-     * @param {number} state The span to select with it, unless it begins a hold or a wait.
+     * @param {number} state The span to select with it, unless it begins a hold, a wait or a call.
      */
     goTo(event, lane = this.lanes[this.trace.laneOf(event)], state = NONE) {
         if (event === NONE) {
@@ -110,9 +125,10 @@ export class View {
         if (x < 0 || x > this.width) {
             this.pan(x - this.width / 2);
         }
-        const span = this.trace.lockSpanFrom(event);
+        const span = this.trace.spanFrom(event);
         this.select({lane, event, span: span === NONE ? state : span});
-        // A waiter's holder comes into sight too, if there is room for both.
+        // A waiter's holder, or a request's interrupt, comes into sight too, if there is room for
+        // both.
         if (span !== NONE && this.trace.spans.cause[span] !== NONE &&
             lane.data.group === "thread") {
             this.scrollTo(this.lanes[this.trace.laneOf(this.trace.spans.cause[span])]);
@@ -129,6 +145,45 @@ export class View {
             this.goTo(event);
             this.zoomToSelection();
         }
+    }
+
+    /** Selects the crash, and zooms to it and to the last events on its lane. */
+    showCrash() {
+        const {crash, length} = this.trace.data;
+        if (crash) {
+            const lane = this.lanes[crash.lane];
+            this.select({lane, event: NONE, span: NONE, isCrash: true});
+            this.scrollTo(lane);
+            const [from = 0] = lane.eventTimes.slice(-NEIGHBOURS);
+            this.setRange(from - (length - from) / 4, length + (length - from) / 4);
+        }
+    }
+
+    /**
+     * Selects a span on its own lane, and zooms to it.
+     * @param {number} span
+     */
+    showSpan(span) {
+        const lane = this.lanes[this.trace.spans.lane[span]];
+        this.select({lane, event: this.trace.spans.first[span], span});
+        this.scrollTo(lane);
+        const reach = Math.max(this.trace.spans.length[span], SHORTEST_RANGE) * 0.75;
+        this.setRange(this.trace.spans.start[span] - reach, this.trace.end(span) + reach);
+    }
+
+    /**
+     * Begins a measurement at the selection, or ends one there.
+     * @returns {boolean} Whether anything with a time was selected.
+     */
+    markSelection() {
+        const time = this.selectedTime();
+        if (!Number.isNaN(time)) {
+            const {mark} = this;
+            this.measured = mark === null ? null : [Math.min(mark, time), Math.max(mark, time)];
+            this.mark = mark === null ? time : null;
+            this.notify("picture");
+        }
+        return !Number.isNaN(time);
     }
 
     zoomToSelection() {
@@ -243,7 +298,8 @@ export class View {
 
     /** @param {string} query */
     search(query) {
-        this.matches = this.trace.search(query);
+        this.query = query;
+        this.matches = findEvents(this.trace, query);
         this.matchTimes = this.trace.timesByLane(this.matches);
         this.notify("selection");
     }

@@ -133,7 +133,7 @@ private:
 
     // ktrdump's flags ask for its rows, and gdb's instructions must stay in sight.
     bool is_full_screen(Mode mode) const {
-        return mode != Mode::batch && !plain_ && !debug_ && ktrdump_flags_.empty() &&
+        return mode != Mode::batch && !commands_ && !plain_ && !debug_ && ktrdump_flags_.empty() &&
                ktrdump::watch::is_possible();
     }
 

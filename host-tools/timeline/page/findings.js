@@ -1,9 +1,10 @@
-// What the analysis concluded: the headline above the picture, the findings, and what the trace
+// What the analysis concluded: the findings, and what the trace
 // could not show. A trace with gaps is never called clean without saying so.
 
 import {byId, element, link} from "./dom.js";
+import {stackItem} from "./excerpt.js";
 import {findingsWithStories} from "./story.js";
-import {NONE, plural} from "./trace.js";
+import {NONE} from "./trace.js";
 
 /** @typedef {import("./view.js").View} View */
 
@@ -13,7 +14,7 @@ const FILTER_NOTE = "It has only the events that pass ktrdump's filters, and the
 /** @param {string} name */
 export function openTab(name) {
     for (const tab of byId("tabs").querySelectorAll("button")) {
-        tab.ariaPressed = String(tab.value === name);
+        tab.setAttribute("aria-pressed", String(tab.value === name));
         byId(tab.value).hidden = tab.value !== name;
     }
 }
@@ -24,71 +25,8 @@ export function openTab(name) {
  * @param {string} text
  * @param {number} event
  */
-function momentLink(view, text, event) {
+export function momentLink(view, text, event) {
     return event === NONE ? text : link(text, () => view.showMoment(event));
-}
-
-/** @param {View} view */
-function hottestLock(view) {
-    const {trace} = view;
-    const [lock] = trace.data.locks;
-    if (!lock || !lock.wait) {
-        return [
-            lock ? "The trace shows no finished wait for a lock." : "The trace has no lock events."
-        ];
-    }
-    const {count, total, longest, event} = lock.wait;
-    const holder = lock.blocker === NONE ? "" : ` for ${trace.threadName(lock.blocker)}`;
-    const waiter = event === NONE ? "a thread" : trace.threadName(event);
-    const story = `${waiter} waited ${trace.formatNanoseconds(longest)}${holder}`;
-    return [
-        "Hottest lock: ",
-        element("b", {}, lock.name),
-        `, ${plural(count, "wait")}, ${trace.formatNanoseconds(total)} in all. Longest: `,
-        momentLink(view, story, event),
-    ];
-}
-
-/**
- * @param {View} view
- * @param {FindingData} finding
- */
-function leadPart(view, {kind, summary, lines}) {
-    const onclick = () => {
-        openTab("findings");
-        view.showMoment(Math.max(NONE, ...lines.map(({event}) => event)));
-    };
-    return element("button", {id: "lead", onclick}, `${kind}: ${summary}`);
-}
-
-/** @param {View} view */
-function showHeadline(view) {
-    const {findings, checkNotes, lockNotes, damageNotes, filtered, lost, crash} = view.trace.data;
-    const addChip = (/** @type {string} */ className, /** @type {string} */ text) =>
-        byId("headline")
-            .append(element("button", {className, onclick: () => openTab("findings")}, text));
-    // Beside a finding, it is not worth saying that no lock was waited for.
-    const [lock] = view.trace.data.locks;
-    const tellsOfLocks = findings.length === 0 || Boolean(lock && lock.wait);
-    byId("headline")
-        .replaceChildren(
-            ...findings.slice(0, 1).map((finding) => leadPart(view, finding)),
-            ...(tellsOfLocks ? [element("span", {}, ...hottestLock(view))] : []));
-    if (findings.length > 0) {
-        addChip("chip fault", `⚠ ${plural(findings.length, "finding")}`);
-    }
-    if (crash) {
-        byId("headline").append(element("b", {}, `${crash[0].toUpperCase()}${crash.slice(1)}.`));
-    }
-    if (damageNotes.length > 0) {
-        addChip("chip", "Damaged capture");
-    }
-    if (lost > 0) {
-        addChip("chip", `${plural(lost, "event")} lost`);
-    }
-    if (checkNotes.length > 0 || lockNotes.length > 0 || filtered) {
-        addChip("chip", "What this trace cannot tell");
-    }
 }
 
 /**
@@ -112,16 +50,13 @@ function findingPart(view, {kind, summary, lines, stacks, advice}) {
         list.append(
             element("li", {}, deed, place, element("span", {className: "path faint"}, where)));
     }
-    for (const {heading, frames} of stacks) {
-        const calls = frames.map((frame) => element("div", {className: "path"}, frame));
-        list.append(element("li", {}, heading, ...calls));
-    }
+    list.append(...stacks.map(stackItem));
     return element(
         "article", {}, element("h2", {}, `${kind}: ${summary}`), list, element("p", {}, advice));
 }
 
 /** @param {View} view */
-export function showVerdict(view) {
+export function showFindings(view) {
     const {findings, unproven, checkNotes, lockNotes, damageNotes, filtered} = view.trace.data;
     const parts = findings.map((finding) => findingPart(view, finding));
     if (findings.length === 0) {
@@ -145,7 +80,6 @@ export function showVerdict(view) {
         ...notesPart("What the timeline leaves out", filtered ? [FILTER_NOTE] : []));
     byId("findings").replaceChildren(...parts);
     byId("findings-tab").textContent = `Findings (${findings.length})`;
-    showHeadline(view);
     const hasStory = findingsWithStories(view).length > 0;
     openTab(hasStory ? "story" : findings.length > 0 ? "findings" : "locks");
 }
