@@ -15,12 +15,11 @@ set(CMAKE_CXX_COMPILER "${DARTER_CLANG}")
 
 set(DARTER_ARCHES i386 x86_64)
 
-# For all code that runs in the guest, in the kernel or above it. DWARF 5 has each source file's
-# checksum, by which the host knows that it may quote a file.
+# For all code that runs in the guest, in the kernel or above it.
 set(DARTER_TARGET_i386 --target=i386-unknown-none-elf -march=pentiumpro)
 set(DARTER_TARGET_x86_64 --target=x86_64-unknown-none-elf)
 set(DARTER_FREESTANDING_FLAGS
-    -O2 -gdwarf-5 -ffreestanding -nostdlibinc -fno-pic -fno-exceptions -fno-rtti
+    -O2 -gdwarf-4 -ffreestanding -nostdlibinc -fno-pic -fno-exceptions -fno-rtti
     -fno-stack-protector -fno-asynchronous-unwind-tables -Werror=global-constructors)
 
 # The optimiser may assume that undefined things never happen, which makes a mistake stranger than it

@@ -60,6 +60,21 @@ foreach(arch IN LISTS DARTER_ARCHES)
   foreach(source IN LISTS assembly)
     assemble(${arch} "${source}" assembled)
   endforeach()
+  # The host quotes a source file only if it has the checksum that the kernel carries.
+  file(GLOB_RECURSE quoted CONFIGURE_DEPENDS RELATIVE "${root}" "${root}/kernel/*" "${root}/ktr/*"
+       "${root}/arch/*" "${root}/iso/user/*")
+  list(FILTER quoted INCLUDE REGEX "^[-_./A-Za-z0-9]*[.](c|cpp|h)$")
+  list(TRANSFORM quoted PREPEND "${root}/" OUTPUT_VARIABLE quoted_paths)
+  add_custom_command(
+    OUTPUT "${out}/sources.o"
+    COMMAND md5sum ${quoted} > "${out}/sources.md5"
+    COMMAND "${DARTER_NASM}" -f ${DARTER_NASM_FORMAT_${arch}} -I "${out}/" -DNAME=.debug_darter_sources
+            "-DFILE='sources.md5'" -o "${out}/sources.o" kernel/debug/carried.asm
+    DEPENDS ${quoted_paths} debug/carried.asm
+    WORKING_DIRECTORY "${root}"
+    COMMENT "Listing the sources of ${arch}"
+    VERBATIM)
+  list(APPEND assembled "${out}/sources.o")
   set(objects "$<TARGET_OBJECTS:kernel_objects_${arch}>" ${assembled})
 
   file(GLOB scripts CONFIGURE_DEPENDS "${root}/arch/x86/*.ld" "${root}/arch/${arch}/*.ld")

@@ -13,6 +13,10 @@
 
 namespace trace {
 
+// The section that has each source file's checksum, as md5sum prints them. Of two for one path, the
+// later counts. Its name has it stripped with the rest of what only the host needs.
+constexpr std::string_view SOURCE_LIST = ".debug_darter_sources";
+
 struct SourceFrame {
     std::string function;
     std::string file;
@@ -83,7 +87,7 @@ struct KernelContents {
     uint64_t state_address = 0; // of ktr_state
     std::function<std::vector<SourceFrame>(uint64_t address)> source_of;
     std::function<std::optional<Variable>(uint64_t address, uint64_t bytes)> variable_at;
-    std::vector<std::string_view> line_tables; // its own and its programs'
+    std::string_view source_list; // the section SOURCE_LIST
     std::vector<Program> programs;
     std::optional<CodeRanges> checker; // only if it has kernel/check/
     std::shared_ptr<const void> storage;

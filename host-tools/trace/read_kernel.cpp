@@ -13,7 +13,6 @@
 namespace trace {
 namespace {
 
-constexpr std::string_view LINE_TABLE = ".debug_line";
 class KernelFile {
 public:
     explicit KernelFile(const ElfFile& file)
@@ -111,8 +110,6 @@ private:
 void add_program(KernelContents& kernel, const std::shared_ptr<const ElfFile>& file) {
     KernelContents::Program program{UINT64_MAX, 0};
     for (const ElfFile::Section& section : file->sections()) {
-        if (section.name == LINE_TABLE)
-            kernel.line_tables.push_back(section.bytes);
         if ((section.flags & SHF_ALLOC) == 0)
             continue;
         program = {std::min(program.start, section.address),
@@ -153,8 +150,8 @@ KernelContents read_kernel(const std::string& path) {
     };
     kernel.storage = file;
     for (const ElfFile::Section& section : file->sections()) {
-        if (section.name == LINE_TABLE)
-            kernel.line_tables.push_back(section.bytes);
+        if (section.name == SOURCE_LIST)
+            kernel.source_list = section.bytes;
         if (section.name.starts_with(PROGRAM_SECTIONS))
             add_program(kernel,
                         std::make_shared<const ElfFile>("a program in " + path, section.bytes));

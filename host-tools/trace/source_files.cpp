@@ -9,7 +9,6 @@
 namespace trace {
 namespace {
 
-constexpr uintmax_t LARGEST_SOURCE_BYTES = 4 << 20;
 constexpr size_t TAB_WIDTH = 4;
 
 std::vector<std::string> source_lines_in(std::string_view text) {
@@ -38,19 +37,19 @@ SourceFiles::SourceFiles(const KernelImage& kernel) : kernel_(kernel), folders_{
     folders_.push_back(fs::absolute(kernel.contents().path, ignored).parent_path() / "../..");
 }
 
-// Sixteen bytes do not stand in a line table by chance, so it need not be parsed.
-bool SourceFiles::was_compiled(const std::string& text) const {
-    MD5_CTX context;
-    std::string checksum(MD5_DIGEST_LENGTH, '\0');
-    MD5Init(&context);
-    MD5Update(&context, reinterpret_cast<const uint8_t*>(text.data()), text.size());
-    MD5Final(reinterpret_cast<uint8_t*>(checksum.data()), &context);
-    return std::ranges::any_of(kernel_.contents().line_tables, [&](std::string_view table) {
-        return table.find(checksum) != std::string_view::npos;
-    });
+std::string source_list_line(const std::string& path, std::string_view text) {
+    char checksum[MD5_DIGEST_STRING_LENGTH];
+    MD5Data(reinterpret_cast<const uint8_t*>(text.data()), text.size(), checksum);
+    return std::string{checksum} + "  " + std::filesystem::path{path}.lexically_normal().string() +
+           "\n";
 }
 
 SourceFiles::Excerpt SourceFiles::read(const std::string& file) const {
+    constexpr size_t DIGITS = 2 * size_t{MD5_DIGEST_LENGTH};
+    const std::string_view list = kernel_.contents().source_list;
+    const size_t name = list.rfind(source_list_line(file, "").substr(DIGITS));
+    if (name == std::string_view::npos || name < DIGITS)
+        return {.why_none = "The kernel has no checksum of " + file + ", so it is not quoted."};
     bool has_namesake = false;
     for (const std::filesystem::path& folder : folders_) {
         std::error_code is_no_file; // for which the size is the largest number
@@ -58,7 +57,7 @@ SourceFiles::Excerpt SourceFiles::read(const std::string& file) const {
             continue;
         std::ostringstream text;
         text << std::ifstream{folder / file}.rdbuf();
-        if (was_compiled(text.str()))
+        if (list.substr(name - DIGITS).starts_with(source_list_line(file, text.str())))
             return {1, source_lines_in(text.str())};
         has_namesake = true;
     }

@@ -9,6 +9,11 @@
 
 namespace trace {
 
+constexpr uintmax_t LARGEST_SOURCE_BYTES = 4 << 20;
+
+// A line of the section SOURCE_LIST.
+std::string source_list_line(const std::string& path, std::string_view text);
+
 class SourceFiles {
 public:
     struct Excerpt {
@@ -27,7 +32,6 @@ public:
 
 private:
     Excerpt read(const std::string& file) const;
-    bool was_compiled(const std::string& text) const;
 
     const KernelImage& kernel_;
     std::vector<std::filesystem::path> folders_;

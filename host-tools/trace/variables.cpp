@@ -98,18 +98,10 @@ std::optional<uint64_t> fixed_address(Dwarf_Die& variable) {
     Dwarf_Op* operations = nullptr;
     size_t count = 0;
     if (dwarf_attr(&variable, DW_AT_location, &attribute) == nullptr ||
-        dwarf_getlocation(&attribute, &operations, &count) != 0 || count != 1)
+        dwarf_getlocation(&attribute, &operations, &count) != 0 || count != 1 ||
+        operations[0].atom != DW_OP_addr)
         return std::nullopt;
-    if (operations[0].atom == DW_OP_addr)
-        return operations[0].number;
-    // Since DWARF 5, the address is in a table.
-    Dwarf_Attribute entry;
-    Dwarf_Addr address = 0;
-    if (operations[0].atom != DW_OP_addrx ||
-        dwarf_getlocation_attr(&attribute, operations, &entry) != 0 ||
-        dwarf_formaddr(&entry, &address) != 0)
-        return std::nullopt;
-    return address;
+    return operations[0].number;
 }
 
 template <typename Visit>

@@ -40,7 +40,7 @@ function(user_program name)
               ${own} --start-lib ${library} --end-lib
               "--error-handling-script=${PROJECT_SOURCE_DIR}/kernel/explain-symbol" -o "${out}/user/${name}"
       # The kernel needs only the symbols and the line table, to say where a program faulted.
-      COMMAND "${DARTER_OBJCOPY}" --strip-debug "--keep-section=.debug_line*"
+      COMMAND "${DARTER_OBJCOPY}" --strip-debug --keep-section=.debug_line
               "${out}/user/${name}" "${out}/root/bin/${name}"
       DEPENDS user_${name}_${arch} user_lib_${arch} ${own} ${library} "${lib}/user.ld"
       COMMENT "Linking ${arch}/user/${name}"

@@ -1,5 +1,5 @@
 // A line table is a program for a little machine, which gives rows of address, file and line as it
-// runs (DWARF 5, 6.2). Each row covers the addresses up to the next one's.
+// runs (DWARF 4, 6.2). Each row covers the addresses up to the next one's.
 
 #include "kernel/debug/source_place.h"
 
@@ -10,8 +10,7 @@
 namespace {
 
 constexpr size_t MOST_SECTIONS = 64;
-constexpr uint16_t LINE_TABLE_VERSION = 5;
-constexpr size_t CHECKSUM_BYTES = 16;
+constexpr uint16_t LINE_TABLE_VERSION = 4;
 
 // The opcodes that matter here (6.2.5). The header says how to skip the others.
 enum Opcode : uint8_t {
@@ -58,7 +57,7 @@ Result<elf::Section> section_called(File& program, const char* wanted) {
     const elf::Section names = TRY(section_at(program, header.section_names_index));
     for (size_t index = 0;; index++) {
         const elf::Section section = TRY(section_at(program, index));
-        char name[20];
+        char name[16];
         read_name(program, names, section.name, name);
         if (same_text(name, wanted))
             return section;
@@ -104,45 +103,33 @@ bool step(FileCursor& code, const Rules& rules, const uint8_t* operand_counts, R
     }
 }
 
-// Steps over a list's description of its columns, and says how many there are.
-size_t count_columns(FileCursor& lists) {
-    const size_t columns = lists.byte();
-    for (size_t i = 0; i < 2 * columns; i++)
-        lists.unsigned_number();
-    return columns;
-}
-
-// `lists` is at the header's directories, which its files follow. As Clang writes them, a directory
-// is the place of its name. A file is that, then its directory's number, and perhaps a checksum.
-Result<SourceLine> name_row(File& program, FileCursor lists, const Row& row) {
-    const elf::Section names = TRY(section_called(program, ".debug_line_str"));
-    count_columns(lists);
-    FileCursor directories = lists.take(lists.unsigned_number() * sizeof(uint32_t));
-    const bool has_checksums = count_columns(lists) == 3;
-    // The compiler gives line 0 to code that belongs to no one line.
-    if (row.file >= lists.unsigned_number() || row.line == 0)
-        return Error::not_found;
-
-    uint32_t name = 0;
-    uint32_t directory = 0;
-    for (uint32_t file = 0; file <= row.file && !lists.at_end(); file++) {
-        name = lists.fixed<uint32_t>();
-        directory = lists.unsigned_number();
-        lists.skip(has_checksums ? CHECKSUM_BYTES : 0);
-    }
+// `lists` is at the header's directories, which its files follow. Both count from 1.
+Result<SourceLine> name_row(FileCursor lists, const Row& row) {
     SourceLine found{.line = row.line};
-    read_name(program, names, name, found.file);
-    directories.skip(directory * sizeof(uint32_t));
-    if (directory != 0) // which is where the compiler ran
-        read_name(program, names, directories.fixed<uint32_t>(), found.directory);
-    return found;
+    FileCursor directories = lists;
+    while (lists.peek() != 0)
+        lists.text();
+    lists.skip(1);
+
+    uint32_t directory = 0;
+    for (uint32_t file = 0; file < row.file; file++) {
+        if (lists.peek() == 0)
+            return Error::not_found;
+        lists.text(found.file);
+        directory = lists.unsigned_number();
+        lists.unsigned_number(); // its time
+        lists.unsigned_number(); // its size
+    }
+    for (; directory > 0 && directories.peek() != 0; directory--)
+        directories.text(found.directory);
+    // The compiler gives line 0 to code that belongs to no one line.
+    return row.line != 0 ? Result{found} : Error::not_found;
 }
 
 // A unit holds the table of one source file.
-Result<SourceLine> search_unit(File& program, FileCursor unit, uintptr_t address) {
+Result<SourceLine> search_unit(FileCursor unit, uintptr_t address) {
     if (unit.fixed<uint16_t>() != LINE_TABLE_VERSION)
         return Error::not_supported;
-    unit.skip(2); // the sizes of an address and of a segment
     FileCursor header = unit.take(unit.fixed<uint32_t>());
     const auto rules = header.fixed<Rules>();
     if (rules.line_range == 0 || rules.instruction_bytes != 1)
@@ -157,7 +144,7 @@ Result<SourceLine> search_unit(File& program, FileCursor unit, uintptr_t address
         if (!step(unit, rules, operand_counts, row))
             continue;
         if (!previous.ends_sequence && previous.address <= address && address < row.address)
-            return name_row(program, header, previous);
+            return name_row(header, previous);
         previous = row;
         if (row.ends_sequence)
             row = {};
@@ -185,7 +172,7 @@ Result<SourceLine> find_line(File& program, VirtAddr address) {
     const elf::Section table = TRY(section_called(program, ".debug_line"));
     for (FileCursor units{program, table.offset, table.bytes}; !units.at_end();) {
         const Result<SourceLine> found =
-            search_unit(program, units.take(units.fixed<uint32_t>()), address.value);
+            search_unit(units.take(units.fixed<uint32_t>()), address.value);
         if (found.ok())
             return found;
     }

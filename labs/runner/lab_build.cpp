@@ -2,6 +2,7 @@
 
 #include "host-tools/darter/system/files.h"
 #include "host-tools/trace/kernel_image.h"
+#include "host-tools/trace/source_files.h"
 
 #include <algorithm>
 #include <filesystem>
@@ -38,7 +39,9 @@ BuildRequest request_for(const Lab& lab, const Answer& answer, const std::string
         files[path] = {path, text, files.contains(path) ? Author::harness : Author::tree};
     for (const std::string& path : lab.files) {
         const std::string name = base_name(path);
-        files[path] = {path, as_in_work_folder(lab, name, answer.at(name)), Author::student};
+        files[path] = {path, as_in_work_folder(lab, name, answer.at(name)), Author::student,
+                       trace::source_list_line(fmt::format("{}{}/{}", WORK_FOLDER, lab.name, name),
+                                               answer.at(name))};
     }
 
     BuildRequest request{.arch = arch, .include_folders = {lab.places.starter, harness}};

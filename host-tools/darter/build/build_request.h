@@ -15,6 +15,7 @@ struct OverlayFile {
     std::string path; // from the top of the tree
     std::string text;
     Author author = Author::tree;
+    std::string source_list_line{}; // if its #line stands for another file: that one's
 };
 
 struct BuildRequest {

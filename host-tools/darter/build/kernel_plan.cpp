@@ -9,11 +9,13 @@
 #include "host-tools/darter/system/files.h"
 #include "host-tools/darter/system/tool.h"
 #include "host-tools/trace/escape.h"
+#include "host-tools/trace/source_files.h"
 
 #include <algorithm>
 #include <filesystem>
 #include <fmt/core.h>
 #include <fstream>
+#include <unistd.h>
 
 namespace darter {
 namespace {
@@ -191,6 +193,7 @@ private:
         Arguments objects = programs_for_kernel_;
         for (const std::string& object : recipe_.all("assembled"))
             objects.push_back("main/" + object);
+        objects.push_back(planned_source_list());
         for (const std::string& object : recipe_.all("check_objects")) {
             if (products_.is_checked)
                 objects.push_back("main/" + object);
@@ -204,6 +207,37 @@ private:
         link += {locate_own_build().symbols_tool(), request_.arch, "out",
                  std::string{"-Map=out"} + LINK_MAP};
         ninja_.add({"link", "out/kernel.elf", objects, link += objects});
+    }
+
+    // The checksums of the files that are not the tree's, the headers beside a --with file
+    // included.
+    std::string planned_source_list() {
+        std::string list;
+        for (const OverlayFile& file : request_.overlay)
+            list += trace::source_list_line(file.path, file.text) + file.source_list_line;
+        std::set<std::filesystem::path> files{with_.begin(), with_.end()};
+        std::error_code unreadable;
+        for (const std::filesystem::path file : with_) {
+            const std::filesystem::path folder = file.parent_path();
+            for (const auto& beside :
+                 std::filesystem::directory_iterator{folder / ".", unreadable}) {
+                if (beside.path().extension() == ".h")
+                    files.insert(beside.path());
+            }
+        }
+        for (const std::filesystem::path& file : files) {
+            if (std::filesystem::file_size(file, unreadable) <= trace::LARGEST_SOURCE_BYTES &&
+                access(file.c_str(), R_OK) == 0)
+                list += trace::source_list_line(file, read_file(file));
+        }
+        write_file(out_ + "/sources.md5", list);
+        ninja_.add({"link",
+                    "out/sources.o",
+                    {},
+                    {recipe_.one("nasm"), "-f", recipe_.one("nasm_format"),
+                     fmt::format("-DNAME={}", trace::SOURCE_LIST), "-DFILE='out/sources.md5'", "-o",
+                     "out/sources.o", "kernel/debug/carried.asm"}});
+        return "out/sources.o";
     }
 
     // Gives the source its object: the main build's, or one that a new step makes.

@@ -37,7 +37,7 @@ void ProgramLinks::link(const std::string& file, const Arguments& objects, const
     ninja_.add({"link",
                 "out/" + file,
                 {whole},
-                {recipe_.one("objcopy"), "--strip-debug", "--keep-section=.debug_line*", whole,
+                {recipe_.one("objcopy"), "--strip-debug", "--keep-section=.debug_line", whole,
                  "out/" + file}});
 }
 
@@ -73,7 +73,7 @@ void ProgramLinks::add_own(const std::string& file, const Arguments& objects, bo
                 {whole},
                 {recipe_.one("nasm"), "-f", recipe_.one("nasm_format"),
                  fmt::format("-DNAME={}{}", trace::PROGRAM_SECTIONS, for_kernel_.size()),
-                 fmt::format("-DPROGRAM='{}'", whole), "-o", carried, "kernel/debug/program.asm"}});
+                 fmt::format("-DFILE='{}'", whole), "-o", carried, "kernel/debug/carried.asm"}});
     for_kernel_.push_back(carried);
 }
 

@@ -43,7 +43,7 @@ Line bar(std::vector<Piece> pieces, size_t width, bool has_keys) {
 std::string hints_within(const std::vector<std::string>& hints, size_t room) {
     std::string text;
     for (const std::string& hint : hints) {
-        if (&hint == &hints.back() || text.size() + hint.size() + hints.back().size() + 4 <= room)
+        if (&hint == &hints.back() || text.size() + hint.size() + hints.back().size() + 3 <= room)
             text += "  " + hint;
     }
     return text;
@@ -123,7 +123,7 @@ Line View::foot(size_t width) const {
     else
         text =
             hints_within({has_shell() ? "Tab shell" : "q quit", "p pause", "/ find", "f filter",
-                          "1-4 views", "s save", "w html", "Enter source",
+                          "1-4 view", "s save", "w html", "Enter source",
                           "e t l c only this event, thread, lock, caller", "x all rows", "? keys"},
                          room)
                 .substr(1);

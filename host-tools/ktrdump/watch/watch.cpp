@@ -1,5 +1,7 @@
 #include "host-tools/ktrdump/watch/watch.h"
 
+#include <sys/resource.h>
+
 #include <future>
 
 #include <fmt/core.h>
@@ -17,6 +19,7 @@ constexpr auto LONGEST_READ = 30ms; // before keys are looked at again
 constexpr auto LOOK_INTERVAL = 30ms;
 // A flood is drawn no more often, so that the CPUs are left to QEMU.
 constexpr auto DRAW_INTERVAL = 100ms;
+constexpr int NICENESS = 5;
 
 class Session {
 public:
@@ -33,6 +36,9 @@ public:
             if (settings_.feed)
                 feeder_ = std::async(std::launch::async, settings_.feed, std::ref(recording_),
                                      std::cref(stop_));
+            // On Linux this is for the one thread: where CPUs are scarce, QEMU and the feeder come
+            // first.
+            setpriority(PRIO_PROCESS, 0, std::max(getpriority(PRIO_PROCESS, 0), NICENESS));
             while (!view_.wants_to_quit() && !Screen::has_hung_up() && take_turn()) {
             }
         }
