@@ -125,8 +125,7 @@ TEST_P(Posix, ASavedCaptureNamesTheLocksAndBothCallersWhenTheProgramIsGone) {
     const Result saved =
         darter("run", wrong_twin("bank"),
                {"--unchecked", "--seed", "0", "--cpus", "1", "--save", "capture", "-c",
-                "ktr enable user_* sched_* spin_* mutex_* test_*; "
-                "exec sh -c 'test & test; wait'"});
+                "ktr enable user_* sched_* spin_* mutex_* test_*; exec sh -c 'test & test; wait'"});
     ASSERT_EQ(saved.status, 0) << saved;
     std::filesystem::remove(folder_ / "test.c");
     const auto read = [&](const Arguments& flags) {

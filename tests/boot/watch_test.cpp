@@ -1,9 +1,12 @@
 // The full-screen view, driven in tmux and judged by the screen.
 
 #include <fcntl.h>
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include <csignal>
+#include <regex>
+#include <thread>
 
 #include "tests/support/tmux.h"
 

@@ -137,7 +137,7 @@ TEST(Image, AMissingGrubPlatformFailsTheBuildAndNamesItsPackage) {
 }
 
 TEST(ConsoleLines, ObeysALineEditorAndDefusesEverythingElse) {
-    darter::trace::ConsoleLines console;
+    trace::ConsoleLines console;
     EXPECT_THAT(console.feed("> helo\x1b["), ElementsAre());
     EXPECT_THAT(console.feed("1Dlo!\x1b[2D"), ElementsAre());
     EXPECT_EQ(console.unfinished(), "> hello!");

@@ -82,7 +82,7 @@ void Browser::press(const std::string& key) {
 }
 
 void Browser::pinch(Point middle, double from, double to) {
-    const auto touch = [&](const char* type, std::vector<double> offsets) {
+    const auto touch = [&](const char* type, const std::vector<double>& offsets) {
         json fingers = json::array();
         for (const double offset : offsets)
             fingers.push_back({{"x", middle.x + offset}, {"y", middle.y}, {"id", fingers.size()}});

@@ -12,7 +12,11 @@ Tmux::Tmux(int columns, int rows, const std::string& directory) {
 }
 
 Tmux::~Tmux() {
-    run({"tmux", "-S", folder_ / "socket", "kill-server"});
+    try {
+        run({"tmux", "-S", folder_ / "socket", "kill-server"});
+    } catch (const std::exception& error) {
+        std::fputs(error.what(), stderr);
+    }
 }
 
 std::string Tmux::command(const Arguments& words) const {

@@ -1,5 +1,6 @@
 #include "host-tools/ktrdump/watch/row_text.h"
 
+#include <algorithm>
 #include <numeric>
 
 #include <fmt/core.h>

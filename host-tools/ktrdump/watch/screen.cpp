@@ -80,8 +80,8 @@ Screen::Screen() : terminal_{farewell()} {
         return;
     start_color();
     use_default_colors();
-    for (short style = 1; style < std::ssize(LOOKS); style++)
-        init_pair(style, LOOKS[style].colour, -1);
+    for (size_t style = 1; style < std::size(LOOKS); style++)
+        init_pair(static_cast<short>(style), LOOKS[style].colour, -1);
 }
 
 Screen::~Screen() {

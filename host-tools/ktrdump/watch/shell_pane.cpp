@@ -1,5 +1,7 @@
 #include "host-tools/ktrdump/watch/shell_pane.h"
 
+#include <algorithm>
+
 #include "host-tools/trace/escape.h"
 
 namespace ktrdump::watch {

@@ -1,5 +1,6 @@
 #include "host-tools/ktrdump/watch/trace_pane.h"
 
+#include <algorithm>
 #include <cstring>
 
 #include <fmt/core.h>

@@ -49,11 +49,11 @@ typedef unsigned pthread_key_t;
 #define pthread_rwlock_init(lock, ...) __pthread_rwlock_init(#lock, lock, __VA_ARGS__)
 #define pthread_cond_init(condition, ...) __pthread_cond_init(#condition, condition, __VA_ARGS__)
 
-int __pthread_create(const char* name, pthread_t* thread, const pthread_attr_t* how,
+int __pthread_create(const char* name, pthread_t* id, const pthread_attr_t* how,
                      void* (*function)(void*), void* argument);
 _Noreturn void pthread_exit(void* result);
-int pthread_join(pthread_t thread, void** result);
-int pthread_detach(pthread_t thread);
+int pthread_join(pthread_t id, void** result);
+int pthread_detach(pthread_t id);
 pthread_t pthread_self(void);
 int pthread_equal(pthread_t one, pthread_t other);
 int pthread_yield(void);

@@ -41,8 +41,8 @@ void* libc_allocate(size_t alignment, size_t bytes) {
     if (block == NULL && (block = sbrk(1L << order)) == (void*)-1)
         return NULL;
 
-    char* memory = block + sizeof(struct header);
-    memory += -(uintptr_t)memory % alignment;
+    const size_t padding = -((uintptr_t)block + sizeof(struct header)) % alignment;
+    char* memory = &block[sizeof(struct header) + padding];
     ((struct header*)memory)[-1] = (struct header){order, block};
     return memory;
 }

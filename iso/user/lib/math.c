@@ -7,13 +7,13 @@
 #define X87_OF_ONE(name, x)                                                                        \
     __extension__({                                                                                \
         long double result = (x);                                                                  \
-        __asm__(name : "+t"(result));                                                              \
+        __asm__("" name : "+t"(result));                                                           \
         result;                                                                                    \
     })
 #define X87_OF_TWO(name, top, below)                                                               \
     __extension__({                                                                                \
         long double result = (top);                                                                \
-        __asm__(name : "+t"(result) : "u"((long double)(below)) : "st(1)");                        \
+        __asm__("" name : "+t"(result) : "u"((long double)(below)) : "st(1)");                     \
         result;                                                                                    \
     })
 
@@ -48,9 +48,12 @@ static long double angle(long double y, long double x) {
 double fmod(double a, double b) {
     enum { INCOMPLETE = 0x400 };
     long double rest = a;
-    for (unsigned short status = INCOMPLETE; (status & INCOMPLETE) != 0;)
+    for (;;) {
+        unsigned short status = 0;
         __asm__("fprem; fnstsw %1" : "+t"(rest), "=a"(status) : "u"((long double)b));
-    return (double)rest;
+        if ((status & INCOMPLETE) == 0)
+            return (double)rest;
+    }
 }
 
 // A whole exponent is done by multiplying, so that pow(10, 2) is exactly 100.
@@ -84,7 +87,7 @@ long lround(double x) { return (long)round(x); }
 double sqrt(double x) { return (double)root(x); }
 float sqrtf(float x) { return (float)root(x); }
 double hypot(double a, double b) { return (double)root((long double)a * a + (long double)b * b); }
-float powf(float a, float b) { return (float)pow(a, b); }
+float powf(float a, float b) { return (float)pow((double)a, (double)b); }
 double exp(double x) { return (double)power_of_2(x * LOG2_OF_E); }
 double log(double x) { return (double)(log_base_2(x) / LOG2_OF_E); }
 double log2(double x) { return (double)log_base_2(x); }

@@ -188,7 +188,7 @@ static int scan(FILE* file, const char* text, const char* format, va_list argume
 }
 
 int vfscanf(FILE* file, const char* format, va_list places) {
-    return scan(file, NULL, format, places);
+    return scan(file, "", format, places);
 }
 
 int vsscanf(const char* text, const char* format, va_list places) {

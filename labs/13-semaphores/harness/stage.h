@@ -12,7 +12,7 @@ enum class Pace : uint8_t { usual, hurried };
 
 void open_stage();
 // `what` is a string literal, such as "asks to read". The guest must not be busy.
-void send(uint32_t guest, const char* what, void (*errand)(), Pace pace = Pace::usual);
+void send(uint32_t number, const char* what, void (*errand)(), Pace pace = Pace::usual);
 // False, after a complaint, if a guest sleeps with a time-out.
 [[nodiscard]] bool settle();
 bool is_busy(uint32_t guest);

@@ -7,15 +7,15 @@
 
 enum { WRITTEN = -1 }; // otherwise a reader-writer lock counts its readers
 
-enum wish { PERMIT, READING, WRITING };
+enum Wish { PERMIT, READING, WRITING };
 
-static bool allows(int word, enum wish wish) {
+static bool allows(int word, enum Wish wish) {
     return wish == PERMIT ? word > 0 : wish == READING ? word != WRITTEN : word == 0;
 }
 
 // A sleeper counts itself and then has the word tested; a giver changes the word and then reads the
 // count. Both are seq_cst, so at least one of them sees what the other has done.
-static bool take(struct __lock* lock, enum wish wish, const struct timespec* deadline) {
+static bool take(struct __lock* lock, enum Wish wish, const struct timespec* deadline) {
     const enum ReportLock kind = wish == PERMIT ? LOCK_SEMAPHORE : LOCK_RWLOCK;
     libc_lock_meet(lock, kind);
     for (bool has_waited = false;;) {
@@ -109,7 +109,7 @@ int pthread_rwlock_destroy(pthread_rwlock_t* lock) {
     return libc_lock_destroy(&lock->__lock, lock->__lock.__word != 0);
 }
 
-static int take_rwlock(struct __lock* lock, enum wish wish, const struct timespec* deadline) {
+static int take_rwlock(struct __lock* lock, enum Wish wish, const struct timespec* deadline) {
     const int refusal = deadline == &LIBC_AT_ONCE ? EBUSY : ETIMEDOUT;
     if (__atomic_load_n(&lock->__owner, __ATOMIC_RELAXED) == libc_self->id)
         return refusal == EBUSY ? EBUSY : EDEADLK;
