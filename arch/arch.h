@@ -6,6 +6,7 @@
 #include <arch/inline.h>
 #include <arch/layout.h>
 
+#include "kernel/base/kprintf.h"
 #include "kernel/lib/types.h"
 
 namespace arch {
@@ -21,6 +22,9 @@ uint32_t cpus_present();
 // Starts the next CPU that has not been tried, as `id`, in secondary_main() on the given stack.
 // If it does not answer in time, says so on the console and returns false: `id` is still free.
 bool start_cpu(CpuId id, VirtAddr stack_top);
+
+// For a bug report: the CPU, the memory map and the firmware's tables, as far as Darter reads them.
+void describe_machine(Printer print);
 
 // These return only if the machine would not do it.
 void power_off();
@@ -102,7 +106,7 @@ inline PhysAddr to_physical(const volatile void* pointer) {
     return {address_of(pointer) - DIRECT_MAP};
 }
 
-// Maps a device's registers, uncached and for good. Null if there is no room.
+// Maps a device's registers, uncached and for good. Null if there is no room, or RAM is there.
 volatile void* map_device(PhysAddr start, size_t bytes);
 
 // The hardware's tables for one address space. Every one shares the kernel's half. The caller

@@ -8,7 +8,7 @@ darter_find_tool(DARTER_OBJCOPY binutils-x86-64-linux-gnu x86_64-linux-gnu-objco
 
 set(out "${CMAKE_CURRENT_BINARY_DIR}")
 set(common_modules
-    cpuid echo halt iorw iso9660 multiboot2 normal configfile reboot regexp serial sleep test
+    cpuid echo halt iorw iso9660 memrw multiboot2 normal configfile reboot regexp serial sleep test
     datehook fat loadenv part_msdos)
 set(efi_modules efi_gop font gfxterm)
 

@@ -1,7 +1,5 @@
 #include "ktr/cursor.h"
 
-#include "kernel/lib/types.h"
-
 namespace ktr {
 namespace {
 
@@ -50,6 +48,19 @@ bool Cursor::peek(uint32_t cpu, Entry& entry) {
 uint64_t Cursor::safe_from_writer(uint32_t cpu) {
     Ring& ring = ktr_state.rings[cpu];
     return ring.logged() - ring.capacity() / 8 * 7;
+}
+
+void Cursor::rewind() {
+    horizon_ = 0;
+    for (uint32_t cpu = 0; cpu < ktr_state.cpus; cpu++) {
+        read_before_[cpu] = first_new(cpu);
+        next[cpu] = 0; // peek() passes over what has been overwritten
+    }
+}
+
+void Cursor::catch_up() {
+    for (uint32_t cpu = 0; cpu < ktr_state.cpus; cpu++)
+        next[cpu] = first_new(cpu);
 }
 
 void Cursor::skip_everything() {

@@ -1,7 +1,8 @@
 // How far the rings have been read. There is one cursor, whichever output the events go to, so each
-// event is delivered once or lost once.
+// event counts once, as delivered or as lost, even if a new file gets it a second time.
 #pragma once
 
+#include "kernel/lib/types.h"
 #include "ktr/ring.h"
 
 namespace ktr {
@@ -29,14 +30,22 @@ public:
     // Gives up on all that is unread.
     void skip_everything();
 
+    // Goes back to the oldest events that the rings still hold.
+    void rewind();
+    // Gives up on reading again what was read before rewind().
+    void catch_up();
+    // The first event that has never been read.
+    uint64_t first_new(uint32_t cpu) const { return max(next[cpu], read_before_[cpu]); }
+
     // No unread event is older than this.
     uint64_t horizon() const { return horizon_; }
 
     uint64_t next[MAX_RINGS] = {};      // the index of each CPU's first unread event
-    uint64_t delivered[MAX_RINGS] = {}; // how many before that went to some output
+    uint64_t delivered[MAX_RINGS] = {}; // how many before first_new() went to some output
 
 private:
     uint64_t horizon_ = 0;
+    uint64_t read_before_[MAX_RINGS] = {};
 };
 
 } // namespace ktr

@@ -141,16 +141,19 @@ Bytes map_dsdt(Bytes fadt) {
 
 Tables read_tables(Bytes root, BootApic boot) {
     const Directory directory{root};
-    const Bytes madt = directory.find("APIC");
-    if (madt.empty())
+    Tables tables;
+    tables.madt = directory.find("APIC");
+    tables.hpet_table = directory.find("HPET");
+    tables.fadt = directory.find("FACP");
+    tables.dmar = directory.find("DMAR");
+    tables.ivrs = directory.find("IVRS");
+    if (tables.madt.empty())
         kprintf("acpi: no table of CPUs; using one CPU\n");
 
-    Tables tables;
-    tables.interrupts = parse_madt(madt, boot);
-    tables.hpet = {register_at(directory.find("HPET"), HPET_ADDRESS).address};
-    const Bytes fadt = directory.find("FACP");
-    parse_fadt(fadt, tables);
-    find_sleep_type(map_dsdt(fadt), tables.power);
+    tables.interrupts = parse_madt(tables.madt, boot);
+    tables.hpet = {register_at(tables.hpet_table, HPET_ADDRESS).address};
+    parse_fadt(tables.fadt, tables);
+    find_sleep_type(map_dsdt(tables.fadt), tables.power);
     for (size_t index = 0; index < directory.size() && !tables.power.can_power_off; index++)
         find_sleep_type(map_table(directory[index], "SSDT"), tables.power);
     return tables;

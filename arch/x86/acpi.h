@@ -64,6 +64,8 @@ struct Tables {
     Power power;
     Register timer; // the power-management timer (4.8.3.3)
     PhysAddr hpet;
+    // Whole tables, or empty. None of these holds a serial number or a licence key.
+    Bytes madt, fadt, hpet_table, dmar, ivrs;
 };
 
 // What the boot CPU's local APIC is called, and the highest id that it can address.

@@ -40,8 +40,11 @@ Bytes map_loader_information() {
 void start_screen(const DisplayMode& mode) {
     if (mode.kind == DisplayMode::Kind::none)
         return;
-    const size_t bytes = size_t{mode.pitch} * mode.height;
-    if (void* memory = map_window(mode.address, bytes, Caching::write_combining))
+    const uint64_t bytes = uint64_t{mode.pitch} * mode.height;
+    if (bytes > DEVICE_MAP_BYTES || !can_be_device(mode.address, static_cast<size_t>(bytes)))
+        kprintf("display: the firmware gave no usable framebuffer, so the screen stays as it is\n");
+    else if (void* memory =
+                 map_window(mode.address, static_cast<size_t>(bytes), Caching::write_combining))
         screen_init(mode, memory);
 }
 
@@ -89,6 +92,13 @@ const LoaderInfo& loader_info() {
     return loader;
 }
 
+bool can_be_device(PhysAddr start, size_t bytes) {
+    const MemoryRange range{start, start + bytes};
+    const bool hits_kernel =
+        range.start < image_physical(kernel_end) && image_physical(kernel_start) < range.end;
+    return start && range.start < range.end && !hits_kernel && !loader.ram.overlaps(range);
+}
+
 PhysAddr real_mode_page() {
     return low_page;
 }
@@ -99,6 +109,7 @@ extern "C" [[noreturn]] void boot_main() {
     map_image();
     const Bytes information = map_loader_information();
     multiboot_parse(information, loader);
+    loader.ram.remove({REAL_MODE_RANGE.end, LOW_MEMORY_END}); // VGA's, whatever the map says
     start_screen(loader.display);
 
     find_free_memory(information.size());

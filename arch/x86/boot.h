@@ -14,6 +14,10 @@ struct StartRecord {
 
 const LoaderInfo& loader_info();
 
+// Whether an address that the firmware gives for a device is clear of the kernel and of usable RAM.
+// A UEFI display with no framebuffer, for one, is said to have it at 0.
+bool can_be_device(PhysAddr start, size_t bytes);
+
 // A free page that a CPU in real mode can reach, or null.
 PhysAddr real_mode_page();
 

@@ -3,7 +3,9 @@
 #include "arch/x86/kernel_map.h"
 
 #include "arch/raw_lock.h"
+#include "arch/x86/boot.h"
 #include "arch/x86/image.h"
+#include "kernel/base/kprintf.h"
 #include "kernel/base/panic.h"
 
 namespace arch {
@@ -86,7 +88,11 @@ const uint8_t* map_firmware(PhysAddr start, size_t bytes) {
 }
 
 volatile void* map_device(PhysAddr start, size_t bytes) {
-    return map_window(start, bytes, Caching::uncached);
+    if (can_be_device(start, bytes))
+        return map_window(start, bytes, Caching::uncached);
+    kprintf("firmware: it puts a device at %#llx, where none can be; ignoring that one\n",
+            static_cast<unsigned long long>(start.value));
+    return nullptr;
 }
 
 } // namespace arch

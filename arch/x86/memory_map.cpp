@@ -49,6 +49,14 @@ uint64_t RangeSet::bytes() const {
     return total;
 }
 
+bool RangeSet::overlaps(MemoryRange range) const {
+    for (const MemoryRange& mine : ranges()) {
+        if (range.start < mine.end && mine.start < range.end)
+            return true;
+    }
+    return false;
+}
+
 void RangeSet::insert(size_t index, MemoryRange range) {
     if (range.start >= range.end || count_ == CAPACITY)
         return;

@@ -19,6 +19,7 @@ public:
 
     Span<const MemoryRange> ranges() const { return {ranges_, count_}; }
     uint64_t bytes() const;
+    bool overlaps(MemoryRange range) const;
 
 private:
     void insert(size_t index, MemoryRange range);

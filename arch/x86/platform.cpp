@@ -1,9 +1,12 @@
 // Brings up the PC around the boot CPU, in the order that its parts depend on each other, and keeps
 // the rates of its clocks.
 
+#include "arch/x86/amd.h"
 #include "arch/x86/boot.h"
 #include "arch/x86/calibration.h"
+#include "arch/x86/description.h"
 #include "arch/x86/io_apic.h"
+#include "arch/x86/iommu.h"
 #include "arch/x86/power.h"
 #include "arch/x86/smp.h"
 #include "arch/x86/watchdog.h"
@@ -20,17 +23,27 @@ ClockRates rates{GUESSED_TIMESTAMP_HZ, 0};
 } // namespace
 
 void init_platform(uint32_t most_cpus) {
+    amd_init_cpu();
     silence_8259s();
     local_apic_probe();
     local_apic_enable();
     tables = acpi::read_tables(
         loader_info().acpi_root,
         {static_cast<uint32_t>(local_apic_id()), static_cast<uint32_t>(local_apic_highest_id())});
+    iommu_turn_off(tables);
     local_apic_accept_nmi(tables.interrupts.nmi);
     io_apic_init(tables.interrupts);
     power_init(tables.power);
     smp_init(tables.interrupts, most_cpus);
     rates = calibrate_clocks(tables);
+}
+
+void describe_machine(Printer print) {
+    describe_cpu(print);
+    print("clocks: time stamps at %llu Hz, the APIC's timer at %llu Hz\n",
+          static_cast<unsigned long long>(rates.timestamp_hz),
+          static_cast<unsigned long long>(rates.timer_hz));
+    describe_firmware(print, loader_info(), tables);
 }
 
 uint64_t timestamp_hz() {

@@ -6,6 +6,7 @@
 
 #include "arch/clock.h"
 #include "arch/entry.h"
+#include "arch/x86/amd.h"
 #include "arch/x86/boot.h"
 #include "arch/x86/descriptors.h"
 #include "arch/x86/hardware.h"
@@ -60,6 +61,7 @@ Atomic<uint32_t> started_count{1}; // its release store publishes an entry of `s
 [[noreturn]] void secondary_entry() {
     descriptors_load(handshake.id);
     caching_init();
+    amd_init_cpu();
     local_apic_enable();
     for (uint32_t last = 0; last != Handshake::ACCEPTED; cpu_relax()) {
         const uint32_t question = handshake.question.load(acquire);

@@ -14,6 +14,7 @@ constexpr size_t PIECE_BYTES = 256;
 
 Spinlock console_lock{"console"};
 bool panicking;
+bool only_screen;
 bool serial_attached;
 char log_text[CONSOLE_LOG_BYTES];
 size_t log_total; // the newest character is just before log_text[log_total % its size]
@@ -41,6 +42,8 @@ bool may_wait_for_port() {
 }
 
 void write_piece(Span<const char> piece, bool logged) {
+    if (only_screen)
+        return screen_write(piece);
     char escaped[ktr::TextEscaper::GROWTH * PIECE_BYTES];
     char* end = escaped;
     {
@@ -103,7 +106,12 @@ void console_attach_serial() {
 
 void console_enter_panic() {
     panicking = true;
+    only_screen = false; // in case the last attempt crashed meanwhile
     if (!serial_attached)
         console_attach_serial();
     serial_enter_panic();
+}
+
+void console_use_only_screen(bool only) {
+    only_screen = only;
 }

@@ -21,3 +21,6 @@ void console_attach_serial();
 
 // From now on, text goes straight to the hardware and takes no lock. Other CPUs have stopped.
 void console_enter_panic();
+
+// In a panic: keeps text out of the log and off the serial port.
+void console_use_only_screen(bool only);

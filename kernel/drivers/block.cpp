@@ -21,10 +21,11 @@ namespace {
 
 constexpr size_t MAX_DISKS = 128;
 
-Spinlock table_lock{"disks"}; // guards these three
+Spinlock table_lock{"disks"}; // guards these four
 Disk table[MAX_DISKS];
 size_t disk_count;
 uint32_t searches;
+bool some_bus_watches;
 
 Atomic<uint32_t> last_request_id;
 
@@ -95,6 +96,19 @@ bool disks_wait_until_settled(Duration timeout) {
     return searches == 0;
 }
 
+bool disks_can_arrive() {
+    const SpinGuard guard{table_lock};
+    return some_bus_watches || searches != 0;
+}
+
+bool disks_wait_for_more(size_t known, Duration timeout) {
+    const Deadline deadline{timeout};
+    const SpinGuard guard{table_lock};
+    while (disk_count == known && !deadline.passed())
+        ssleep(&disk_count, table_lock, "late disk", deadline.remaining());
+    return disk_count != known;
+}
+
 bool disk_present(const Disk& disk) {
     return !disk.unplugged.load(relaxed); // disk.busy orders it against the driver's work
 }
@@ -127,6 +141,7 @@ Disk* disk_attach(const DiskInfo& info) {
     static_cast<DiskInfo&>(disk) = info;
     disk.number = disk_count++;
     format_text(disk.name, "disk%u", disk.number);
+    wakeup(&disk_count);
     return &disk;
 }
 
@@ -140,8 +155,9 @@ void disks_search_begin() {
     searches++;
 }
 
-void disks_search_end() {
+void disks_search_end(bool keeps_watching) {
     const SpinGuard guard{table_lock};
+    some_bus_watches |= keeps_watching;
     searches--;
     wakeup(&searches);
 }

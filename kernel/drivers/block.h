@@ -52,6 +52,12 @@ Span<Disk> disks();
 // comes first. With no controller it returns at once.
 bool disks_wait_until_settled(Duration timeout);
 
+// Whether a bus is still watching for disks to be plugged in.
+bool disks_can_arrive();
+
+// Sleeps until there are more than `known` disks. False if `timeout` comes first.
+bool disks_wait_for_more(size_t known, Duration timeout);
+
 bool disk_present(const Disk& disk);
 
 // `bytes` is any number of whole sectors. A write that fails may have written some of them.
@@ -73,6 +79,6 @@ Disk* disk_attach(const DiskInfo& info);
 // Waits for the request in progress. The driver is not called again.
 void disk_detach(Disk& disk);
 
-// A bus brackets its first enumeration with these.
+// A bus brackets its first enumeration with these, and says whether it will go on watching.
 void disks_search_begin();
-void disks_search_end();
+void disks_search_end(bool keeps_watching);

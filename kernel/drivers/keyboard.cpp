@@ -43,6 +43,7 @@ constexpr char CONTROL_CODE_BITS = 0x1f;
 // Relaxed throughout: they publish no other data.
 Atomic<uint8_t> modifiers;
 Atomic<bool> caps_lock;
+Atomic<bool> was_used;
 
 void set_modifier(uint8_t usage, bool pressed) {
     const auto bit = static_cast<uint8_t>(1U << (usage - KEY_LEFT_CONTROL));
@@ -84,8 +85,14 @@ void press(uint8_t usage) {
 } // namespace
 
 void keyboard_key(uint8_t hid_usage, bool pressed) {
+    if (pressed && hid_usage != 0)
+        was_used.store(true, relaxed);
     if (hid_usage >= KEY_LEFT_CONTROL && hid_usage <= KEY_LAST_MODIFIER)
         set_modifier(hid_usage, pressed);
     else if (pressed)
         press(hid_usage);
+}
+
+bool keyboard_was_used() {
+    return was_used.load(relaxed);
 }

@@ -7,3 +7,6 @@
 // An interrupt handler may call this. Each press types once: a driver repeats a key that is held
 // by reporting another press.
 void keyboard_key(uint8_t hid_usage, bool pressed);
+
+// Whether any key has been pressed since the boot.
+bool keyboard_was_used();

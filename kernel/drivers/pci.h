@@ -21,6 +21,7 @@ struct PciDevice {
     const PciDevice* bridge; // the one that leads here; null on a root bus
 
     uint32_t class_code() const { return base_class << 16 | subclass << 8 | interface; }
+    bool is_usb() const { return base_class == 0x0c && subclass == 0x03; } // appendix D
 };
 
 // Appendix D

@@ -27,6 +27,7 @@ constexpr uint8_t WRITE_CONFIGURATION = 0x60;
 // The keyboard's interrupt on, the self-test passed, the mouse off, translation on.
 constexpr uint8_t CONFIGURATION = 0x01 | 0x04 | 0x20 | 0x40;
 constexpr uint8_t START_SCANNING = 0xf4; // to the keyboard
+constexpr uint8_t NO_KEYBOARD = 0xfe;    // the controller's own answer, when the socket is empty
 
 constexpr Duration COMMAND_TIMEOUT = milliseconds(100);
 constexpr Duration POLL_PERIOD = milliseconds(5); // the keyboard holds bytes back meanwhile
@@ -62,7 +63,8 @@ constexpr ExtendedKey EXTENDED_KEYS[] = {
 };
 
 bool after_prefix;
-Atomic<bool> byte_taken; // relaxed: only the boot CPU touches it
+Atomic<bool> byte_taken; // relaxed: only the boot CPU touches these two
+Atomic<bool> keyboard_heard;
 
 uint8_t usage_of(uint8_t code, bool extended) {
     if (!extended)
@@ -80,6 +82,8 @@ void decode(uint8_t byte) {
         keyboard_key(usage_of(byte & ~RELEASED, after_prefix), (byte & RELEASED) == 0);
     after_prefix = byte == EXTENDED_PREFIX;
     byte_taken.store(true, relaxed);
+    if (byte != NO_KEYBOARD)
+        keyboard_heard.store(true, relaxed);
 }
 
 void read_bytes(void (*take)(uint8_t byte)) {
@@ -142,4 +146,8 @@ void ps2_init() {
     const bool polling = thread_spawn("ps2", ps2_poller, nullptr, options) != nullptr;
     kprintf("ps2: the keyboard's interrupt does not arrive%s\n",
             polling ? "; polling instead" : "");
+}
+
+bool ps2_has_keyboard() {
+    return keyboard_heard.load(relaxed);
 }

@@ -239,6 +239,11 @@ bool serial_flush() {
     return state == Flush::done;
 }
 
+bool serial_has_cable() {
+    const PortGuard guard;
+    return serial_present() && port.uart.has_cable();
+}
+
 bool serial_stalled() {
     const PortGuard guard;
     return busy && overdue();

@@ -12,6 +12,9 @@ void serial_start();
 
 bool serial_present();
 
+// Whether the port's handshake lines show that something is at the other end.
+bool serial_has_cable();
+
 // Queues text as it is. If the queue is full, a caller that may sleep waits for as long as the line
 // makes progress. What a stalled line or a caller that cannot wait leaves over is dropped, and a
 // note on the line later says how much.

@@ -13,6 +13,7 @@ constexpr uint8_t FIFO_CONTROL = 2; // when written
 constexpr uint8_t LINE_CONTROL = 3;
 constexpr uint8_t MODEM_CONTROL = 4;
 constexpr uint8_t LINE_STATUS = 5;
+constexpr uint8_t MODEM_STATUS = 6;
 constexpr uint8_t DIVISOR_LOW = 0; // while LINE_CONTROL has DIVISOR_ACCESS
 constexpr uint8_t DIVISOR_HIGH = 1;
 
@@ -28,6 +29,7 @@ constexpr uint8_t OUT2 = 0x08; // on a PC it connects the interrupt line
 constexpr uint8_t DATA_READY = 0x01;
 constexpr uint8_t FIFO_EMPTY = 0x20;
 constexpr uint8_t TRANSMITTER_EMPTY = 0x40;
+constexpr uint8_t CTS_DSR_AND_DCD = 0xb0;
 constexpr uint8_t NOTHING_THERE = 0xff;
 
 constexpr uint32_t FASTEST_BAUD = 115200; // with the PC's 1.8432 MHz clock
@@ -68,6 +70,10 @@ void Uart::send(char byte) const {
 
 bool Uart::idle() const {
     return (read(LINE_STATUS) & TRANSMITTER_EMPTY) != 0;
+}
+
+bool Uart::has_cable() const {
+    return (read(MODEM_STATUS) & CTS_DSR_AND_DCD) != 0;
 }
 
 bool Uart::has_input() const {

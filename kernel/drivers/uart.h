@@ -20,6 +20,9 @@ public:
     // Whether the last bit has left.
     bool idle() const;
 
+    // Whether the far end holds a handshake line up. A cable of three wires does not show.
+    bool has_cable() const;
+
     bool has_input() const;
     char receive() const;
 

@@ -98,4 +98,21 @@ bool ktr_output(Arguments arguments) {
 }
 SHELL_COMMAND(ktr_output, "ktr output", "serial|text|disk|none", 1, 1, "choose where events go");
 
+// Leaving the disk ends its file, once that has all that was logged.
+bool ktr_save(Arguments /*arguments*/) {
+    const TraceOutput before = drain_output();
+    const uint32_t faults = drain_disk_faults();
+    if (!drain_set_output(TraceOutput::disk))
+        return false;
+    drain_flush();
+    const bool took_all = drain_output() == TraceOutput::disk;
+    drain_set_output(before == TraceOutput::disk ? TraceOutput::none : before);
+    if (!took_all || drain_disk_faults() != faults)
+        return false; // the drain has said why
+    kprintf("ktr: the trace is saved. The stick may be pulled out.\n");
+    return true;
+}
+SHELL_COMMAND(ktr_save, "ktr save", "", 0, 0,
+              "save what the rings hold in a new file on the stick");
+
 } // namespace

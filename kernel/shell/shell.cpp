@@ -26,12 +26,13 @@ struct Job {
 };
 
 LineEditor editor;
-Job job; // the one command that may run in the background
-Atomic<bool> script_failed;
+Job job;                    // the one command that may run in the background
+Atomic<bool> script_failed; // these two are relaxed: each announces nothing but itself
+Atomic<bool> script_ended;
 
 void note_result(bool worked, Source source) {
     if (!worked && source == Source::script)
-        script_failed.store(true, relaxed); // it announces nothing but itself
+        script_failed.store(true, relaxed);
 }
 
 void run_job(void* /*argument*/) {
@@ -116,6 +117,7 @@ const char* read_line() {
 void shell_main(void* /*argument*/) {
     input_set_unattended(boot_options().unattended);
     run_commands(boot_options().commands, Source::script);
+    script_ended.store(true, relaxed);
     input_set_unattended(false);
     for (;;) {
         drain_flush(PROMPT_DELAY);
@@ -140,4 +142,8 @@ bool shell_report_running_job() {
 
 bool shell_script_failed() {
     return script_failed.load(relaxed);
+}
+
+bool shell_runs_script() {
+    return !script_ended.load(relaxed);
 }

@@ -8,3 +8,6 @@ bool shell_report_running_job();
 
 // Whether a command from the boot options has failed.
 bool shell_script_failed();
+
+// Whether the shell is still busy with those commands.
+bool shell_runs_script();

@@ -3,18 +3,16 @@
 #include "kernel/base/panic.h"
 #include "kernel/console/console.h"
 #include "kernel/fs/fat/boot_volume.h"
-#include "kernel/fs/vfs.h"
-#include "kernel/lib/format.h"
+#include "kernel/fs/numbered_file.h"
 #include "kernel/lib/string.h"
 #include "kernel/trace/drain.h"
 
 namespace {
 
-constexpr uint32_t TRACE_NUMBERS = 1000;
 // Left over when the disk fills up, for the stream's last frames: they count what it did not get.
 constexpr size_t ROOM_FOR_ENDING = 4 * KIB;
 
-char path[sizeof("/disk/TRACE000.KTR")];
+char path[NUMBERED_PATH_BYTES];
 File* file = nullptr;
 fat::Volume* remounted = nullptr; // after a panic, in place of `file`
 uint32_t largest_size = 0;        // that the disk had room for, when it was last asked
@@ -27,36 +25,6 @@ Atomic<uint32_t> queued;
 bool full = false;
 bool failed = false;
 
-// One more than the highest so far, so that the newest trace sorts last.
-Result<uint32_t> next_number() {
-    File* opened = TRY(vfs_open("/disk", OpenMode::read));
-    const FileGuard directory{opened};
-    uint32_t next = 0;
-    DirectoryEntry entry;
-    while (TRY(directory->read_directory(entry))) {
-        if (!glob_matches("TRACE???.KTR", entry.name))
-            continue;
-        entry.name[strlen("TRACE000")] = '\0';
-        uint32_t number = 0;
-        if (parse_number(&entry.name[strlen("TRACE")], number))
-            next = max(next, number + 1);
-    }
-    return next;
-}
-
-Error create_file() {
-    const uint32_t first = TRY(next_number());
-    for (uint32_t tried = 0; tried < TRACE_NUMBERS; tried++) {
-        format_text(path, "/disk/TRACE%03u.KTR", (first + tried) % TRACE_NUMBERS);
-        const Result<File*> made = vfs_open(path, OpenMode::write | OpenMode::create |
-                                                      OpenMode::exclusive | OpenMode::alone);
-        file = made.value();
-        if (made.error() != Error::exists)
-            return made.error();
-    }
-    return Error::no_space;
-}
-
 void alq_close() {
     File* closing = file;
     file = nullptr;
@@ -66,7 +34,7 @@ void alq_close() {
 
 // A full disk must not collect empty traces.
 Error create_file_with_room() {
-    TRY(create_file());
+    file = TRY(create_numbered_file("TRACE", "KTR", path));
     largest_size = file->room();
     if (largest_size >= 2 * ROOM_FOR_ENDING)
         return Error::none;

@@ -34,11 +34,12 @@ struct Progress {
     uint64_t delivered;
 };
 
-Spinlock order_lock{"ktr_drain"}; // guards these six
+Spinlock order_lock{"ktr_drain"}; // guards these seven
 Order order{0, TraceOutput::none, ktr::Ending::none, false};
 uint64_t orders_given;
 uint64_t orders_done;
 DrainCost cost;
+uint32_t disk_faults;
 Progress progress[ktr::MAX_RINGS];
 TraceOutput output = TraceOutput::none; // only the drain writes it, so it reads it unlocked
 
@@ -52,7 +53,7 @@ uint64_t crash_time; // the last horizon, from which a reader knows how long a w
 // With order_lock held.
 void publish_progress() {
     for (uint32_t cpu = 0; cpu < ktr_state.cpus; cpu++)
-        progress[cpu] = {cursor.next[cpu], cursor.delivered[cpu]};
+        progress[cpu] = {cursor.first_new(cpu), cursor.delivered[cpu]};
 }
 
 FrameOutput* frame_output() {
@@ -61,7 +62,14 @@ FrameOutput* frame_output() {
     return output == TraceOutput::disk ? &disk_output : nullptr;
 }
 
+void count_disk_fault() {
+    const SpinGuard guard{order_lock};
+    disk_faults++;
+}
+
 void use(TraceOutput chosen) {
+    if (chosen != TraceOutput::disk)
+        cursor.catch_up();
     // A flush must not wait for its turn behind busy threads. They run while it waits for the disk.
     thread_set_priority(current_thread(),
                         chosen == TraceOutput::disk ? PRIORITY_HIGH : PRIORITY_NORMAL);
@@ -78,6 +86,7 @@ void give_up_disk() {
         const unsigned long long lost = disk_output.write_off_unflushed(cursor);
         kprintf("ktr: %llu events were lost on their way to the disk\n", lost);
         disk_output.abandon();
+        count_disk_fault();
     }
     use(serial_present() ? TraceOutput::serial : TraceOutput::none);
     kprintf("ktr: the disk takes no more; %s\n",
@@ -118,6 +127,25 @@ bool send_older_than(uint64_t time, bool relieve = false) {
     return true;
 }
 
+void close_file(ktr::Ending ending, bool failed) {
+    if (disk_output.is_open() && !disk_output.close(ending, failed))
+        count_disk_fault();
+}
+
+// A file starts with all that the rings still hold, sent or not: most PCs have a serial port with
+// no cable in it, which takes events as readily as one with a listener.
+bool open_file() {
+    close_file(ktr::Ending::closed, false);
+    cursor.rewind();
+    if (disk_output.open(*disk_sink, cursor))
+        return true;
+    if (disk_output.is_open())
+        disk_output.abandon();
+    cursor.catch_up();
+    count_disk_fault();
+    return false;
+}
+
 void change_output(TraceOutput wanted) {
     // A file gets all that was logged while it was the output.
     const uint64_t now = clock_now();
@@ -125,17 +153,13 @@ void change_output(TraceOutput wanted) {
     }
     if (output == TraceOutput::disk)
         settle_output();
-    if (wanted == TraceOutput::disk && disk_output.is_open())
-        disk_output.close(ktr::Ending::closed, false);
-    if (wanted == TraceOutput::disk && !disk_output.open(*disk_sink, cursor)) {
-        if (disk_output.is_open())
-            disk_output.abandon();
+    if (wanted == TraceOutput::disk && !open_file()) {
         const SpinGuard guard{order_lock};
         order.output = output;
         return;
     }
     if (output == TraceOutput::disk)
-        disk_output.close(ktr::Ending::closed, false);
+        close_file(ktr::Ending::closed, false);
     if (wanted == TraceOutput::text)
         begin_text_output(cursor);
     use(wanted);
@@ -147,8 +171,7 @@ void end_streams(ktr::Ending ending, bool failed) {
     if (output == TraceOutput::disk)
         settle_output();
     cursor.skip_everything();
-    if (disk_output.is_open())
-        disk_output.close(ending, failed);
+    close_file(ending, failed);
     if (serial_output.is_open())
         serial_output.close(ending, failed);
     const SpinGuard guard{order_lock};
@@ -275,6 +298,12 @@ DrainCounts drain_counts(CpuId cpu) {
     return {logged, delivered, logged - delivered - pending, pending};
 }
 
+uint32_t drain_disk_faults() {
+    const MuteGuard mute;
+    const SpinGuard guard{order_lock};
+    return disk_faults;
+}
+
 DrainCost drain_cost() {
     const MuteGuard mute;
     const SpinGuard guard{order_lock};
@@ -306,9 +335,11 @@ void drain_enter_crash() {
 }
 
 void drain_after_crash() {
-    // The screen comes first, in case the disk hangs.
-    if (!serial_present() && ktr_state.cpus != 0)
+    // The screen comes first, in case the disk hangs. The port gets the same events as frames.
+    console_use_only_screen(true);
+    if (ktr_state.cpus != 0)
         print_newest_rows(ROWS_AFTER_CRASH);
+    console_use_only_screen(false);
     if (disk_output.is_open() && !disk_tried_after_crash) {
         disk_tried_after_crash = true;
         const ktr::Cursor before = cursor;
@@ -318,6 +349,7 @@ void drain_after_crash() {
     }
     if (!serial_present())
         return;
+    cursor.catch_up();
     if (!serial_output.is_open())
         serial_output.open(SERIAL_SINK, cursor);
     send_rings(serial_output);

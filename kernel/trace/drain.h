@@ -33,6 +33,9 @@ void drain_start();
 bool drain_set_output(TraceOutput wanted);
 TraceOutput drain_output();
 
+// How often a file could not be started, or lost events that it does not count itself.
+uint32_t drain_disk_faults();
+
 // One CPU's events. The last three add up to the first.
 struct DrainCounts {
     uint64_t logged;

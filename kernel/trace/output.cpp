@@ -43,9 +43,7 @@ bool FrameOutput::open(const FrameSink& sink, ktr::Cursor& cursor) {
     if (!sink.open())
         return false;
     stream_.open(cursor, identity());
-    unflushed_bytes_ = 0;
-    for (uint64_t& count : flushed_)
-        count = 0;
+    note_flushed();
     ktr::publish(sink_, &sink); // last, since a crash goes by it
     switches_due_ = Deadline{REPEAT_PERIOD}.ticks();
     return send_status() && send_commands() && settle();
@@ -75,20 +73,22 @@ bool FrameOutput::flush() {
     const uint64_t start = clock_now();
     const bool kept = sink_->flush();
     sink_ticks_ += clock_now() - start;
-    if (!kept)
-        return false;
+    if (kept)
+        note_flushed();
+    return kept;
+}
+
+void FrameOutput::note_flushed() {
     unflushed_bytes_ = 0;
     for (uint32_t cpu = 0; cpu < ktr_state.cpus; cpu++)
-        flushed_[cpu] = stream_.carried(cpu);
-    return true;
+        flushed_[cpu] = stream_.cursor().delivered[cpu];
 }
 
 uint64_t FrameOutput::write_off_unflushed(ktr::Cursor& cursor) const {
     uint64_t total = 0;
     for (uint32_t cpu = 0; cpu < ktr_state.cpus; cpu++) {
-        const uint64_t lost = stream_.carried(cpu) - flushed_[cpu];
-        cursor.delivered[cpu] -= lost;
-        total += lost;
+        total += cursor.delivered[cpu] - flushed_[cpu];
+        cursor.delivered[cpu] = flushed_[cpu];
     }
     return total;
 }

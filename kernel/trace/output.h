@@ -37,6 +37,7 @@ public:
 
 private:
     bool write(Span<const char> bytes);
+    void note_flushed();
     bool send();
     bool send_new_switches();
     bool send_commands();
@@ -49,7 +50,7 @@ private:
     uint64_t switches_due_ = 0;
     uint64_t flush_due_ = NEVER;
     size_t unflushed_bytes_ = 0;
-    uint64_t flushed_[ktr::MAX_RINGS] = {}; // events of each CPU
+    uint64_t flushed_[ktr::MAX_RINGS] = {}; // Cursor::delivered, at the last flush
 };
 
 // Prints that CPU's next event as a row.

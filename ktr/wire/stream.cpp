@@ -48,8 +48,9 @@ bool Stream::make_events(uint32_t cpu) {
 
     after.newest = max(after.newest, encoder_.time() + static_cast<uint64_t>(ring.clock_offset));
     const uint64_t next = overtaken ? cursor_->safe_from_writer(cpu) : first + count;
+    const uint64_t new_ones = first + count - min(first + count, cursor_->first_new(cpu));
     launch(encoder_.finish(), after,
-           {true, cpu, next, cursor_->delivered[cpu] + count, carried_[cpu] + count});
+           {true, cpu, next, cursor_->delivered[cpu] + new_ones, carried_[cpu] + count});
     return true;
 }
 

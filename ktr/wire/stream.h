@@ -34,7 +34,7 @@ public:
     bool in_flight() const { return observe(in_flight_); }
     Span<const char> frame() const { return {frame_, frame_bytes_}; }
     void sent();
-    uint64_t carried(uint32_t cpu) const { return carried_[cpu]; }
+    Cursor& cursor() const { return *cursor_; }
 
     // Whether a reader that merges by time is still holding events, for want of a later horizon.
     bool reader_waits() const { return counts_.sent_any && counts_.horizon <= counts_.newest; }

@@ -1,8 +1,8 @@
 // The screen, the keyboards and the serial ports, as their user sees them, and the machines that
 // the kernel must refuse.
 
-#include "kernel/drivers/font.h"
 #include "tests/boot/machines.h"
+#include "tests/boot/screen.h"
 
 #include <fcntl.h>
 #include <gmock/gmock.h>
@@ -16,50 +16,6 @@ using machines::image_with;
 using std::chrono::steady_clock;
 using testing::ContainsRegex;
 using testing::HasSubstr;
-
-// Reads the text back from a screenshot's pixels. What is no glyph of the font becomes '?'.
-std::string read_screen(Qemu& qemu) {
-    std::map<std::string, char> characters;
-    for (size_t glyph = 0; glyph < Font::GLYPHS; glyph++)
-        characters[{screen_font.rows[glyph], screen_font.rows[glyph] + Font::HEIGHT}] =
-            static_cast<char>(Font::FIRST + glyph);
-
-    const std::string picture = qemu.screendump();
-    std::string magic;
-    size_t width = 0;
-    size_t height = 0;
-    std::istringstream{picture.substr(0, 32)} >> magic >> width >> height;
-    const char* pixels = picture.data() + picture.size() - 3 * width * height;
-
-    std::string text;
-    for (size_t top = 0; top + Font::CELL_HEIGHT <= height; top += Font::CELL_HEIGHT) {
-        for (size_t left = 0; left + Font::CELL_WIDTH <= width; left += Font::CELL_WIDTH) {
-            std::string rows(Font::HEIGHT, 0);
-            for (size_t dot = 0; dot < Font::HEIGHT * Font::WIDTH; dot++) {
-                const size_t x = dot % Font::WIDTH;
-                const size_t y = dot / Font::WIDTH;
-                if (pixels[3 * ((top + y) * width + left + x)] != 0)
-                    rows[y] = static_cast<char>(rows[y] | 1 << x);
-            }
-            text += characters.contains(rows) ? characters[rows] : '?';
-        }
-        text.erase(text.find_last_not_of(' ') + 1);
-        text += '\n';
-    }
-    return text;
-}
-
-testing::AssertionResult comes_on_screen(Qemu& qemu, const testing::Matcher<std::string>& wanted,
-                                         std::string_view keys = "") {
-    std::string text;
-    for (const auto end = steady_clock::now() + PATIENCE; steady_clock::now() < end;) {
-        qemu.type(keys);
-        std::this_thread::sleep_for(std::chrono::milliseconds{500});
-        if (text = read_screen(qemu); wanted.Matches(text))
-            return testing::AssertionSuccess();
-    }
-    return testing::AssertionFailure() << "the screen shows:\n" << text;
-}
 
 Arguments uefi_with_no_serial_port(const std::string& image) {
     return machines::uefi64() + usb_stick(image) + Arguments{"-machine", "q35", "-vga", "std"};
@@ -105,22 +61,10 @@ TEST(Screen, SafeModeUsesVgaTextAndOneCpu) {
     EXPECT_THAT(text, HasSubstr("Darter on i386: 1 CPU,"));
 }
 
-// Overwrites the first instruction of kernel_main(), in an image, with an invalid one.
-void break_kernel_main(const std::string& image) {
-    const std::string kernel = kernel_path("x86_64");
-    const std::string listing =
-        run({"x86_64-linux-gnu-objdump", "-F", "--disassemble=_Z11kernel_mainRK8BootInfo", kernel})
-            .out;
-    const size_t offset = std::stoul(listing.substr(listing.find("Offset: ") + 8), nullptr, 16);
-    std::string bytes = read_file(image);
-    write_file(image,
-               bytes.replace(bytes.find(read_file(kernel).substr(offset, 64)), 2, "\x0f\x0b"));
-}
-
 TEST(Screen, ShowsAnEarlyPanicUnderUefi) {
     const TemporaryFolder folder;
     const std::string image = image_with(folder, {"--arch", "x86_64"});
-    break_kernel_main(image);
+    machines::overwrite_function(image, "_Z11kernel_mainRK8BootInfo", "\x0f\x0b"); // UD2
     Qemu qemu{"x86_64", uefi_with_no_serial_port(image)};
     EXPECT_TRUE(comes_on_screen(qemu, ContainsRegex("panic: invalid opcode\n.*kernel_main")));
 }

@@ -33,6 +33,32 @@ inline std::string image_with(const support::TemporaryFolder& folder, const Argu
     return path;
 }
 
+// Overwrites the start of a function of the x86_64 kernel, in an image.
+inline void overwrite_function(const std::string& image, const std::string& symbol,
+                               const std::string& code) {
+    const std::string kernel = support::kernel_path("x86_64");
+    const std::string listing =
+        support::run({"x86_64-linux-gnu-objdump", "-F", "--disassemble=" + symbol, kernel}).out;
+    const size_t offset = std::stoul(listing.substr(listing.find("Offset: ") + 8), nullptr, 16);
+    std::string bytes = support::read_file(image);
+    const size_t place = bytes.find(support::read_file(kernel).substr(offset, 256));
+    support::write_file(image, bytes.replace(place, code.size(), code));
+}
+
+// A stick whose every request of that kind ("flush_to_disk", "write_aio") fails.
+inline Arguments failing_stick(const std::string& image, const std::string& request) {
+    const std::string rule = "file.inject-error.0.";
+    const std::string type = request == "write_aio" ? "write" : "flush";
+    return {"-drive",
+            "if=none,id=stick,driver=raw,file.driver=blkdebug,file.image.filename=" +
+                darter::qemu_quoted(image) + "," + rule + "event=" + request + "," + rule +
+                "iotype=" + type + "," + rule + "errno=5",
+            "-device",
+            "qemu-xhci,id=xhci",
+            "-device",
+            "usb-storage,bus=xhci.0,drive=stick,bootindex=0"};
+}
+
 // What ktrdump makes of the bytes from a serial port.
 inline support::Trace decode(const std::string& arch, const std::string& capture) {
     return support::parse_trace(support::run_ktrdump(

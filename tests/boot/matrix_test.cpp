@@ -153,6 +153,14 @@ TEST_P(Matrix, BootsToTheTrace) {
         EXPECT_GT(std::stoi(serial.output().substr(serial.output().find(", ", banner) + 2)), 5800);
     EXPECT_EQ(contains(serial.output(), "ps2: no keyboard controller"), machine.has("nops2"));
 
+    if (full_tests() || machine.medium == "xhci") {
+        qemu.type(machine.has("nops2") ? "" : " ");
+        serial.send("selftest\r");
+        ASSERT_TRUE(serial.expect(" failed, ")) << serial.output();
+        const int untested = (machine.has("nops2") ? 1 : 0) + (machine.medium == "xhci" ? 0 : 1);
+        EXPECT_TRUE(contains(serial.output(), "selftest: passed: " + std::to_string(6 - untested)))
+            << serial.output();
+    }
     serial.send(machine.has("noacpi") ? "reboot\r" : "poweroff\r");
     EXPECT_EQ(serial.finish(), 0);
     machines::expect_pmap_trace(machine.arch, serial.output());

@@ -59,6 +59,7 @@ bool FrameOutput::send_console_text(const char* /*start*/) { return false; }
 void send_event_as_text(ktr::Cursor& /*cursor*/, uint32_t /*cpu*/) {}
 void begin_text_output(const ktr::Cursor& /*cursor*/) {}
 bool print_newest_rows(size_t /*count*/, bool (* /*interrupted*/)()) { return true; }
+void console_use_only_screen(bool /*only*/) {}
 bool serial_present() { return true; }
 bool serial_stalled() { return false; }
 bool serial_flush() { return true; }

@@ -82,6 +82,14 @@ Span<Disk> disks() {
     return {&disk_table[first_live_disk], disks_used - first_live_disk};
 }
 
+bool disks_can_arrive() {
+    return false;
+}
+
+bool disks_wait_for_more(size_t /*known*/, Duration /*timeout*/) {
+    return false;
+}
+
 bool disks_wait_until_settled(Duration /*timeout*/) {
     return true;
 }
@@ -99,6 +107,7 @@ IoStatus disk_read(Disk& disk, uint64_t sector, Span<uint8_t> bytes) {
     if (!disk_present(disk))
         return IoStatus::unplugged;
     EXPECT_LE(sector + bytes.size() / SECTOR_BYTES, disk.sectors);
+    stick_of(disk).read_requests++;
     const auto& sectors = stick_of(disk).image.sectors;
     for (size_t done = 0; done < bytes.size(); done += SECTOR_BYTES) {
         const auto found = sectors.find(sector++);

@@ -52,6 +52,7 @@ struct Stick : Pinned {
 
     Image image;
     std::vector<Step> steps;
+    size_t read_requests = 0;
     size_t write_requests = 0;
     size_t fail_from_step = SIZE_MAX;
     std::function<void()> before_step;

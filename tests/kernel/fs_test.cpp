@@ -202,6 +202,46 @@ TEST_P(Fat, AgreesWithMtoolsAndFsckAfterRandomOperations) {
     }
 }
 
+// These are large enough for the index of names. Each round's directory may get the last one's
+// place.
+TEST_P(Fat, AgreesWithMtoolsAndFsckInALargeDirectory) {
+    Stick stick{image()};
+    for (unsigned seed = 1; seed <= 2; seed++) {
+        ASSERT_EQ(vfs_mkdir("/disk/large"), OK);
+        Tree crowd;
+        for (unsigned file = 0; file < 150; file++)
+            crowd["one of a crowd " + std::to_string(file * seed)] = "";
+        for (const auto& [name, contents] : crowd)
+            ASSERT_EQ(rig::put("/disk/large/" + name, contents), OK);
+        EXPECT_EQ(vfs_mkdir("/disk/large/ONE OF A CROWD 148"), Error::exists);
+        EXPECT_EQ(vfs_mkdir("/disk/large/oneofa~3"), Error::exists);
+
+        Exercise exercise{"/disk/large/", crowd, seed};
+        for (int step = 0; step < 300; step++)
+            ASSERT_NO_FATAL_FAILURE(exercise.step());
+        EXPECT_TRUE(tree_at("/disk/large") == exercise.model);
+        EXPECT_EQ(stick.image.fsck_complaints(), "");
+        exercise.remove_everything();
+        ASSERT_EQ(vfs_unlink("/disk/large"), OK);
+    }
+    EXPECT_TRUE(stick.image.read_with_mtools() == earlier_files());
+}
+
+TEST_F(Files, CostTenTimesTheRequestsWhenThereAreTenTimesAsMany) {
+    const auto requests_for = [](int count) {
+        const Stick stick{fresh_image(32)};
+        const auto path = [](int file) { return "/disk/d/file-" + std::to_string(file) + ".txt"; };
+        EXPECT_EQ(vfs_mkdir("/disk/d"), OK);
+        const size_t before = stick.read_requests + stick.write_requests;
+        for (int file = 0; file < count; file++)
+            EXPECT_EQ(rig::put(path(file), std::string(1024, 'x')), OK);
+        for (int file = 0; file < count; file++)
+            EXPECT_EQ(vfs_unlink(path(file).c_str()), OK);
+        return stick.read_requests + stick.write_requests - before;
+    };
+    EXPECT_LE(requests_for(1000), 12 * requests_for(100));
+}
+
 TEST_F(Files, InRamAgreeWithTheSameModel) {
     ASSERT_EQ(vfs_mkdir("/top"), OK);
     Exercise exercise{"/top/", {}, 1};

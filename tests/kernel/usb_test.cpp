@@ -393,18 +393,98 @@ TEST_F(Usb, NeverWritesToAnotherCardInTheSameReader) {
     EXPECT_FALSE(disk_present(disk()));
 }
 
-TEST_F(Usb, PutsUpWithAStickThatMiscountsItsBytes) {
-    plug<Stick>(sockets[0], HIGH).miscounts = true;
+// Each is plugged in, in turn, and must then work as any other.
+TEST_F(Usb, PutsUpWithTheHabitsOfSticks) {
+    const std::pair<const char*, void (*)(Stick&)> habits[] = {
+        {"always miscounts",
+         [](Stick& stick) {
+             stick.miscounts = {0x12, 0x25, 0x28, 0x2a};
+         }},
+        {"miscounts its capacity",
+         [](Stick& stick) {
+             stick.miscounts = {0x25, 0x28, 0x2a};
+         }},
+        {"miscounts sectors",
+         [](Stick& stick) {
+             stick.miscounts = {0x28, 0x2a};
+         }},
+        {"signs wrongly", [](Stick& stick) { stick.signature = "USBU"; }},
+        {"has no medium at first", [](Stick& stick) { stick.no_medium = 8; }},
+        {"stalls GET MAX LUN", [](Stick& stick) { stick.unit_count = Stick::STALLS; }},
+        {"ignores GET MAX LUN", [](Stick& stick) { stick.unit_count = Stick::IS_SILENT; }},
+        {"needs GET MAX LUN", [](Stick& stick) { stick.unit_count = Stick::MUST_BE_ASKED; }},
+        {"starts with a CD", [](Stick& stick) { stick.units = "cd"; }},
+        {"has its card in the third slot", [](Stick& stick) { stick.units = "eede"; }},
+        {"must be read first", [](Stick& stick) { stick.wants_descriptor_first = true; }},
+    };
     ASSERT_EQ(start(), "");
-    expect_round_trips();
+    for (const auto& [name, acquire] : habits) {
+        SCOPED_TRACE(name);
+        const size_t before = disks().size();
+        acquire(plug<Stick>(sockets[0], FULL));
+        follow_ports();
+        EXPECT_EQ(shim::take_console(), "");
+        EXPECT_EQ(disks().size(), before + 1);
+        if (disks().size() == before)
+            continue;
+        EXPECT_EQ(read(0, 512).size(), 512U);
+        expect_round_trips();
+    }
 }
 
-TEST_F(Usb, FlushesACacheIfThereIsOne) {
-    Stick& stick = start_with_stick();
-    EXPECT_EQ(disk_flush(disk()), IoStatus::ok);
-    stick.has_cache = false;
-    EXPECT_EQ(disk_flush(disk()), IoStatus::ok);
-    EXPECT_EQ(stick.flushes, 1U);
+TEST_F(Usb, AnEmptyCardReaderIsNoDiskAndNoFault) {
+    const size_t before = disks().size();
+    plug<Stick>(sockets[0], HIGH).units = "ee";
+    ASSERT_EQ(start(), "");
+    EXPECT_EQ(disks().size(), before);
+}
+
+TEST_F(Usb, ReadsASlowKeyboardsDescriptorBeforeItsAddressIsSet) {
+    plug<Keyboard>(sockets[0], LOW).wants_descriptor_first = true;
+    ASSERT_EQ(start(), "");
+    EXPECT_EQ(tree(), "-1:keyboard ");
+}
+
+class UsbSecondRing : public Usb, public testing::WithParamInterface<Traits::Second> {};
+
+TEST_P(UsbSecondRing, IsTestedBeforeATraceReliesOnIt) {
+    traits.second_ring = GetParam();
+    start_with_stick();
+    EXPECT_EQ(shim::take_console(),
+              ": the controller's second event ring does not work; polling instead\n");
+    pc.interrupts = 0;
+    const MuteGuard mute;
+    expect_round_trips();
+    EXPECT_EQ(pc.interrupts, 0U);
+}
+
+INSTANTIATE_TEST_SUITE_P(, UsbSecondRing,
+                         testing::Values(Traits::STAYS_EMPTY, Traits::GOES_TO_THE_FIRST));
+
+TEST_F(Usb, FlushesOnlyAStickThatTellsOfAWriteCache) {
+    ASSERT_EQ(start(), "");
+    for (const Stick::Cache cache :
+         {Stick::WRITE_BACK, Stick::WRITE_THROUGH, Stick::NO_CACHE_PAGE, Stick::NO_MODE_SENSE}) {
+        Stick& stick = plug<Stick>(sockets[0], HIGH);
+        stick.cache = cache;
+        follow_ports();
+        EXPECT_EQ(disk_flush(disk()), IoStatus::ok);
+        EXPECT_EQ(stick.flushes, cache == Stick::WRITE_BACK ? 1U : 0U);
+    }
+}
+
+TEST_F(Usb, GoesOnWithoutAFlushThatFailsOrHangs) {
+    ASSERT_EQ(start(), "");
+    for (const Stick::Fault fault : {Stick::MEDIUM_ERROR, Stick::SILENCE}) {
+        Stick& stick = plug<Stick>(sockets[0], HIGH);
+        stick.flush_fault = fault;
+        follow_ports();
+        EXPECT_EQ(disk_flush(disk()), IoStatus::ok);
+        EXPECT_EQ(disk_flush(disk()), IoStatus::ok);
+        EXPECT_EQ(stick.flushes, 1U);
+        EXPECT_NE(shim::take_console().find("it cannot flush its cache"), std::string::npos);
+        expect_round_trips();
+    }
 }
 
 TEST_F(Usb, WaitsForAHugeSlowDiskWithLargeSectors) {

@@ -8,7 +8,9 @@ namespace {
 
 using Status = ScsiResult::Status;
 
-constexpr uint8_t RESET_REQUEST = 0xff;           // 3.1
+constexpr uint8_t RESET_REQUEST = 0xff; // 3.1
+constexpr uint8_t GET_MAX_LUN = 0xfe;   // 3.2
+constexpr uint8_t MOST_UNITS = 16;
 constexpr Duration TIMEOUT = milliseconds(20000); // a cheap stick can pause for seconds to erase
 
 // 5.1
@@ -24,8 +26,7 @@ struct [[gnu::packed]] CommandWrapper {
 
 // 5.2
 struct [[gnu::packed]] StatusWrapper {
-    static constexpr uint32_t SIGNATURE = 0x53425355; // "USBS"
-    static constexpr uint8_t FAILED = 1;              // 0 is passed, and 2 is a phase error
+    static constexpr uint8_t FAILED = 1; // 0 is passed, and 2 is a phase error
 
     uint32_t signature;
     uint32_t tag;
@@ -44,6 +45,7 @@ bool send_command(Device& device, const ScsiCommand& command) {
     wrapper->tag = ++device.storage.last_tag;
     wrapper->data_bytes = command.data_bytes;
     wrapper->direction = command.data_in && command.data_bytes != 0 ? DIRECTION_IN : 0;
+    wrapper->unit = device.storage.unit;
     wrapper->command_bytes = command.length;
     memcpy(wrapper->command, command.bytes, sizeof(command.bytes));
     const Span<uint8_t> bytes{device.memory().message, sizeof(CommandWrapper)};
@@ -61,13 +63,15 @@ bool move_data(Device& device, const ScsiCommand& command, size_t& moved) {
     return data.ok() || (data.completion == Completion::stall && clear_halt(pipe));
 }
 
-// Null unless it is valid, and answers the last command (6.3).
+// Null unless it is valid, and answers the last command (6.3). The signature should be "USBS", but
+// some devices have one of their own, so it need only be the same each time.
 const StatusWrapper* status_in(Device& device, const Transfer& transfer) {
     const auto* wrapper = reinterpret_cast<const StatusWrapper*>(device.memory().message);
-    const bool valid = transfer.bytes == sizeof(StatusWrapper) &&
-                       wrapper->signature == StatusWrapper::SIGNATURE &&
-                       wrapper->tag == device.storage.last_tag;
-    return valid ? wrapper : nullptr;
+    if (transfer.bytes != sizeof(StatusWrapper) || wrapper->tag != device.storage.last_tag)
+        return nullptr;
+    if (device.storage.signature == 0)
+        device.storage.signature = wrapper->signature;
+    return wrapper->signature == device.storage.signature ? wrapper : nullptr;
 }
 
 // 5.3.3
@@ -110,6 +114,14 @@ bool open_bulk_only(Device& device) {
     return device.buffers.sectors != nullptr;
 }
 
+// Some devices take no command until they have been asked. One with a single unit may stall.
+uint8_t count_units(Device& device) {
+    const Request request{DIRECTION_IN | CLASS_REQUEST | FOR_INTERFACE, GET_MAX_LUN, 0,
+                          device.interface, 1};
+    const uint8_t* highest = device.memory().reply;
+    return control_transfer(device, request).bytes == 1 && *highest < MOST_UNITS ? *highest + 1 : 1;
+}
+
 ScsiResult run_bulk_only(Device& device, const ScsiCommand& command) {
     size_t moved = 0;
     const bool sent = send_command(device, command) && move_data(device, command, moved);
@@ -118,8 +130,10 @@ ScsiResult run_bulk_only(Device& device, const ScsiCommand& command) {
         return {recover(device) ? Status::garbled : Status::broken};
     if (wrapper->status == StatusWrapper::FAILED)
         return {Status::failed};
-    // Some sticks fill in nonsense. They give themselves away on the first command, an INQUIRY.
-    if (device.storage.last_tag == 1 && moved == command.data_bytes && wrapper->bytes_left != 0)
+    // Some sticks say that bytes are left over when all have come. They give themselves away in the
+    // replies of a fixed size with which every disk starts, up to the first sectors that are read.
+    if (!device.storage.has_been_read && command.data_in && !command.may_be_short &&
+        command.data_bytes != 0 && moved == command.data_bytes && wrapper->bytes_left != 0)
         device.storage.miscounts = true;
     const uint32_t left =
         device.storage.miscounts ? 0 : min<uint32_t>(wrapper->bytes_left, command.data_bytes);

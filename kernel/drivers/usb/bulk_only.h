@@ -15,6 +15,7 @@ struct ScsiCommand {
     uint8_t length = 0;
     uint32_t data_bytes = 0;
     bool data_in = true;
+    bool may_be_short = false; // `data_bytes` is only the most that we can take
 };
 
 struct ScsiResult {
@@ -31,6 +32,9 @@ struct ScsiResult {
 
 // False if memory is short.
 [[nodiscard]] bool open_bulk_only(Device& device);
+
+// A card reader has a logical unit for each slot, and some sticks show a CD as well as the disk.
+uint8_t count_units(Device& device);
 
 ScsiResult run_bulk_only(Device& device, const ScsiCommand& command);
 

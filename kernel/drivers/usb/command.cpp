@@ -72,8 +72,7 @@ bool test_commands(Controller& controller) {
     if (controller.polled())
         return false;
 
-    controller.operational.change(USBCMD, USBCMD_INTERRUPTS, 0);
-    controller.interrupt = PciInterrupt::none;
+    start_polling(controller);
     if (!wait_for(controller, controller.command_done, INTERRUPT_TIMEOUT))
         return false;
     kprintf("%s: the controller's interrupt does not arrive; polling instead\n", controller.name);

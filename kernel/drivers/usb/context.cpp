@@ -105,20 +105,20 @@ uint32_t flag_of(const Pipe& pipe) {
 }
 
 bool device_command(const Device& device, TrbType type, uint8_t endpoint = 0,
-                    uint64_t parameter = 0) {
-    const Trb command{parameter, 0, trb_control(type, device.slot, endpoint)};
+                    uint64_t parameter = 0, uint32_t options = 0) {
+    const Trb command{parameter, 0, trb_control(type, device.slot, endpoint) | options};
     return run_command(device.controller(), command).completion() == Completion::success;
 }
 
 // Describes the device and that pipe, and has the controller take them in.
-bool send_contexts(const Pipe& pipe, TrbType type, InputFlags flags) {
+bool send_contexts(const Pipe& pipe, TrbType type, InputFlags flags, uint32_t options = 0) {
     const Device& device = *pipe.device;
     uint8_t* input = device.memory().input_context;
     memset(input, 0, sizeof(DeviceMemory::input_context));
     context_at<InputFlags>(device, input, 0) = flags;
     describe_slot(device, context_at<SlotContext>(device, input, 1));
     describe_endpoint(pipe, context_at<EndpointContext>(device, input, 1 + pipe.index()));
-    return device_command(device, type, 0, arch::to_physical(input).value);
+    return device_command(device, type, 0, arch::to_physical(input).value, options);
 }
 
 Pipe& make_pipe(Device& device, PipeNumber number, const Endpoint& endpoint) {
@@ -152,9 +152,15 @@ bool open_device(Device& device) {
         return false;
     device.slot = event.slot();
     assign_slot(device.controller(), device.slot, &device);
-    const Pipe& pipe =
-        make_pipe(device, CONTROL_PIPE, {.packet_bytes = first_packet_bytes(device)});
-    if (send_contexts(pipe, TrbType::address_device, {0, SLOT_FLAG | flag_of(pipe)}))
+    make_pipe(device, CONTROL_PIPE, {.packet_bytes = first_packet_bytes(device)});
+    return true;
+}
+
+bool address_device(Device& device, Address address) {
+    constexpr uint32_t BLOCK_SET_ADDRESS = 1 << 9; // 6.4.3.4
+    const Pipe& pipe = device.pipes[CONTROL_PIPE];
+    if (send_contexts(pipe, TrbType::address_device, {0, SLOT_FLAG | flag_of(pipe)},
+                      address == Address::none_yet ? BLOCK_SET_ADDRESS : 0))
         return true;
     release_translator(pipe); // 4.6.5
     return false;
@@ -170,14 +176,6 @@ void close_device(Device& device) {
     }
     device_command(device, TrbType::disable_slot);
     assign_slot(device.controller(), device.slot, nullptr);
-}
-
-bool set_control_packet_bytes(Device& device, uint16_t bytes) {
-    Pipe& pipe = device.pipes[CONTROL_PIPE];
-    if (pipe.endpoint.packet_bytes == bytes)
-        return true;
-    pipe.endpoint.packet_bytes = bytes;
-    return send_contexts(pipe, TrbType::evaluate_context, {0, flag_of(pipe)});
 }
 
 bool open_pipe(Device& device, const Endpoint* endpoint) {

@@ -39,11 +39,12 @@ struct Controller : Pinned {
     Registers operational, runtime, doorbells;
     uint8_t root_ports = 0;
     size_t context_bytes = 0;
-    PciInterrupt interrupt = PciInterrupt::none;
     ControllerMemory* memory = nullptr;
 
     Spinlock lock{"xhci"}; // guards this group, every Signal, and every transfer in progress
+    PciInterrupt interrupt = PciInterrupt::none;
     EventRing events[INTERRUPTERS];
+    bool quiet_ring_works = false; // an event has come on it
     Device* by_slot[1 + MAX_DEVICES] = {};
     PhysAddr command_trb;
     Trb command_result;
@@ -81,8 +82,12 @@ void* allocate_dma(size_t bytes);
 // The handler, whose argument is the Controller.
 void controller_interrupt(void* argument);
 
-// Where the events of the calling thread's transfers must go. Call it with the lock held.
-Interrupter choose_interrupter(Controller& controller);
+// Where the events of a transfer must go, if the calling thread is to wait for that signal. Call it
+// with the lock held.
+Interrupter choose_interrupter(Controller& controller, const Signal& signal);
+
+// Turns the controller's interrupt off for good.
+void start_polling(Controller& controller);
 
 // Sleeps until the signal is raised, and lowers it. False if `timeout` comes first.
 [[nodiscard]] bool wait_for(Controller& controller, Signal& signal, Duration timeout);

@@ -19,6 +19,7 @@ struct Device;
 struct Signal {
     Duration longest_nap = milliseconds(8); // between two looks, when no interrupt will come
     bool raised = false;
+    bool quiet = false; // it is awaited as a muted thread would: see controller.h
 };
 
 // A socket. It is on the controller itself if `hub` is null.
@@ -99,8 +100,13 @@ struct KeyboardState {
 struct StorageState {
     Disk* disk = nullptr;
     uint32_t sector_bytes = 0;
+    uint8_t unit = 0;
+    bool has_write_cache = false;
     uint32_t last_tag = 0;
-    bool miscounts = false; // the bytes that it says are left over
+    // Its habits: see bulk_only.cpp.
+    uint32_t signature = 0;
+    bool has_been_read = false;
+    bool miscounts = false;
     // The data of the last command.
     uint32_t data_bytes = 0;
     bool data_in = false;
@@ -154,11 +160,14 @@ const char* enumerate(Device& device);
 
 // ---- context.cpp: telling the controller about the device ----
 
-// Gives the device a slot, an address and a control pipe.
+// Gives the device a slot and a control pipe.
 [[nodiscard]] bool open_device(Device& device);
 void close_device(Device& device);
 
-[[nodiscard]] bool set_control_packet_bytes(Device& device, uint16_t bytes);
+// Tells the controller of the control pipe. After `none_yet` it leads to address 0, where every
+// device starts, and this must be called again.
+enum class Address : uint8_t { none_yet, its_own };
+[[nodiscard]] bool address_device(Device& device, Address address);
 
 // Opens IN_PIPE or OUT_PIPE, as the endpoint's direction says. False for a null endpoint.
 [[nodiscard]] bool open_pipe(Device& device, const Endpoint* endpoint);
@@ -179,6 +188,9 @@ void cancel_transfer(Pipe& pipe);
 Transfer control_transfer(Device& device, Request request);
 
 Transfer bulk_transfer(Pipe& pipe, Span<uint8_t> buffer, Duration timeout);
+
+// Makes one transfer as a muted thread would. Goes over to polling if its end does not show there.
+void test_quiet_events(Device& device);
 
 // After a stall: makes both ends of the pipe start afresh.
 [[nodiscard]] bool clear_halt(Pipe& pipe);

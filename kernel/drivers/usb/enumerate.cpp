@@ -21,14 +21,24 @@ const Descriptor* read_descriptor(Device& device, DescriptorType type,
     return whole ? descriptor : nullptr;
 }
 
-// The size is in the descriptor's first packet, which can be read without knowing it.
-bool learn_packet_size(Device& device) {
-    if (device.speed != Speed::full)
-        return true;
+// Windows reads the start of a slow device's descriptor before it sets the address, and some
+// devices have met no other order. Those eight bytes also hold the size of its packets.
+bool read_first_packet(Device& device) {
+    if (!address_device(device, Address::none_yet))
+        return false;
     const auto* start =
         read_descriptor<DeviceDescriptor>(device, DescriptorType::device, SMALLEST_PACKET);
-    return start != nullptr && start->control_packet_bytes >= SMALLEST_PACKET &&
-           set_control_packet_bytes(device, start->control_packet_bytes);
+    if (start == nullptr || start->control_packet_bytes < SMALLEST_PACKET)
+        return false;
+    if (device.speed == Speed::full)
+        device.pipes[CONTROL_PIPE].endpoint.packet_bytes = start->control_packet_bytes;
+    return true;
+}
+
+bool give_address(Device& device) {
+    const bool is_slow = device.speed == Speed::low || device.speed == Speed::full;
+    return open_device(device) && (!is_slow || read_first_packet(device)) &&
+           address_device(device, Address::its_own);
 }
 
 // A device need not have a name. String 0 lists its languages (USB 2.0, 9.6.7).
@@ -46,8 +56,6 @@ void read_description(Device& device, uint8_t string) {
 }
 
 bool identify(Device& device) {
-    if (!learn_packet_size(device))
-        return false;
     const auto* descriptor = read_descriptor<DeviceDescriptor>(device, DescriptorType::device);
     if (descriptor == nullptr)
         return false;
@@ -90,7 +98,7 @@ bool open_pipes(Device& device, const Interface& interface, TransferType type) {
 } // namespace
 
 const char* enumerate(Device& device) {
-    if (!open_device(device))
+    if (!give_address(device))
         return "the device takes no address";
     sleep_for(ADDRESS_RECOVERY);
     if (!identify(device))

@@ -76,6 +76,7 @@ void poll(Controller& controller, EventRing& ring) {
         note_event(controller, event);
     if (any)
         ring.acknowledge();
+    controller.quiet_ring_works |= any && &ring == &controller.events[QUIET_EVENTS];
 }
 
 const char* subject_of(const Trb& event) {
@@ -130,8 +131,15 @@ void controller_interrupt(void* argument) {
     ring.acknowledge();
 }
 
-Interrupter choose_interrupter(Controller& controller) {
-    if (controller.polled() || !trace_muted())
+void start_polling(Controller& controller) {
+    const SpinGuard guard{controller.lock};
+    controller.operational.change(USBCMD, USBCMD_INTERRUPTS, 0);
+    controller.interrupt = PciInterrupt::none;
+    raise(controller.key_news); // the keyboards' thread may be waiting for an interrupt
+}
+
+Interrupter choose_interrupter(Controller& controller, const Signal& signal) {
+    if (controller.polled() || !(signal.quiet || trace_muted()))
         return MAIN_EVENTS;
     // Nobody reads this ring between transfers, so it may hold the end of a cancelled one.
     poll(controller, controller.events[QUIET_EVENTS]);
@@ -142,11 +150,10 @@ bool wait_for(Controller& controller, Signal& signal, Duration timeout) {
     if (controller.taken_over)
         return spin_for_signal(controller, signal, timeout);
     const Deadline deadline{timeout};
-    const bool polling = controller.polled() || trace_muted();
+    const SpinGuard guard{controller.lock};
+    const bool polling = controller.polled() || signal.quiet || trace_muted();
     EventRing& ring = controller.events[controller.polled() ? MAIN_EVENTS : QUIET_EVENTS];
     uint64_t nap = polling ? SHORTEST_NAP.microseconds : FOREVER.microseconds;
-
-    const SpinGuard guard{controller.lock};
     for (;;) {
         if (polling)
             poll(controller, ring);

@@ -19,7 +19,6 @@ enum class TrbType : uint8_t {
     disable_slot = 10,
     address_device = 11,
     configure_endpoint = 12,
-    evaluate_context = 13,
     reset_endpoint = 14,
     stop_endpoint = 15,
     set_dequeue = 16,

@@ -168,7 +168,7 @@ const char* start_controller(Controller& controller) {
     const Registers capabilities{
         static_cast<volatile uint8_t*>(arch::map_device({bar.address}, bytes))};
     if (capabilities.base == nullptr)
-        return "no room to map the controller";
+        return "the controller's registers cannot be mapped";
     pci_enable(pci, PciAccess::memory);
     if (!find_registers(controller, capabilities, bytes))
         return "the controller does not answer";

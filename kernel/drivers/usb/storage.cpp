@@ -1,10 +1,11 @@
-// A USB stick as a Disk: the few SCSI commands that it takes (SPC-4 and SBC-3), and what to do when
-// one fails. Only a device's first logical unit is used. SCSI is big-endian.
+// A USB stick as a Disk: the few SCSI commands that it takes (SPC-4 and SBC-3). Of a device's
+// logical units, the first that holds a disk is used. SCSI is big-endian.
 
 #include "arch/clock.h"
+#include "kernel/base/kprintf.h"
 #include "kernel/drivers/block.h"
-#include "kernel/drivers/usb/bulk_only.h"
 #include "kernel/drivers/usb/controller.h"
+#include "kernel/drivers/usb/scsi.h"
 #include "kernel/lib/string.h"
 #include "kernel/sched/sleep.h"
 
@@ -16,31 +17,24 @@ constexpr uint8_t SCSI_SUBCLASS = 6;
 constexpr uint8_t BULK_ONLY_PROTOCOL = 0x50;
 
 constexpr uint8_t INQUIRY_BYTES = 36;
-constexpr uint8_t SENSE_BYTES = 18;
 constexpr ScsiCommand TEST_UNIT_READY{{0x00}, 6};
-constexpr ScsiCommand REQUEST_SENSE{{0x03, 0, 0, 0, SENSE_BYTES}, 6, SENSE_BYTES};
 constexpr ScsiCommand INQUIRY{{0x12, 0, 0, 0, INQUIRY_BYTES}, 6, INQUIRY_BYTES};
 constexpr ScsiCommand READ_CAPACITY_10{{0x25}, 10, 8};
 constexpr ScsiCommand READ_CAPACITY_16{{0x9e, 0x10, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 32}, 16, 32};
 constexpr ScsiCommand SYNCHRONIZE_CACHE{{0x35}, 10};
+// All pages in 192 bytes, as Windows and Linux ask: any other form makes some sticks hang.
+constexpr uint8_t MODE_BYTES = 192;
+constexpr ScsiCommand MODE_SENSE{{0x1a, 0, 0x3f, 0, MODE_BYTES}, 6, MODE_BYTES, true, true};
 constexpr uint8_t READ_10 = 0x28;
 constexpr uint8_t WRITE_10 = 0x2a;
 constexpr uint8_t READ_16 = 0x88;
 constexpr uint8_t WRITE_16 = 0x8a;
 
-// Why a command failed: a key, and a code that says more (SPC-4, 4.5).
-constexpr uint8_t KEY_NOT_READY = 2;
-constexpr uint8_t KEY_ILLEGAL_REQUEST = 5;
-constexpr uint8_t KEY_UNIT_ATTENTION = 6;
-constexpr uint8_t KEY_DATA_PROTECT = 7;
-constexpr uint8_t CODE_MEDIUM_CHANGED = 0x28;
-constexpr uint8_t CODE_NO_MEDIUM = 0x3a;
+constexpr uint8_t TYPE_CD = 5;
 
-constexpr unsigned ATTEMPTS = 3;
-constexpr Duration RETRY_PAUSE = milliseconds(100);
-constexpr Duration READY_TIMEOUT = milliseconds(10000);
-
-enum class Outcome : uint8_t { ok, busy, error, unsupported, write_protected, no_medium, broken };
+// A stick that has just been reset may deny for a moment that it has any memory.
+constexpr Duration MEDIUM_TIMEOUT = milliseconds(3000);
+constexpr Duration MEDIUM_PAUSE = milliseconds(200);
 
 uint64_t load_big_endian(const uint8_t* bytes, size_t count) {
     uint64_t value = 0;
@@ -52,50 +46,6 @@ uint64_t load_big_endian(const uint8_t* bytes, size_t count) {
 void store_big_endian(uint8_t* bytes, size_t count, uint64_t value) {
     for (; count != 0; value >>= 8)
         bytes[--count] = static_cast<uint8_t>(value);
-}
-
-Outcome ask_why(Device& device) {
-    if (run_bulk_only(device, REQUEST_SENSE).data_bytes < 13)
-        return Outcome::error;
-    const uint8_t key = field(device.buffers.sectors[2], 3, 0);
-    const uint8_t code = device.buffers.sectors[12];
-    // Another card in the same reader must not get the writes that were meant for the last.
-    if (code == CODE_NO_MEDIUM || (code == CODE_MEDIUM_CHANGED && device.storage.disk != nullptr))
-        return Outcome::no_medium;
-    if (key == KEY_NOT_READY || key == KEY_UNIT_ATTENTION)
-        return Outcome::busy;
-    if (key == KEY_ILLEGAL_REQUEST)
-        return Outcome::unsupported;
-    return key == KEY_DATA_PROTECT ? Outcome::write_protected : Outcome::error;
-}
-
-Outcome try_command(Device& device, const ScsiCommand& command) {
-    const ScsiResult result = run_bulk_only(device, command);
-    switch (result.status) {
-    case ScsiResult::Status::passed:
-        return result.data_bytes == command.data_bytes ? Outcome::ok : Outcome::error;
-    case ScsiResult::Status::failed:
-        return ask_why(device);
-    case ScsiResult::Status::garbled:
-        return Outcome::error;
-    default:
-        return Outcome::broken;
-    }
-}
-
-// Tries again after an error, and for as long as the device says that it is getting ready.
-Outcome execute(Device& device, const ScsiCommand& command, const uint8_t* data_out = nullptr) {
-    const Deadline deadline{READY_TIMEOUT};
-    const auto pause = device.controller().taken_over ? spin_for : sleep_for;
-    for (unsigned errors = 0;; pause(RETRY_PAUSE)) {
-        if (data_out != nullptr) // each time, since ask_why() uses the same buffer
-            memcpy(device.buffers.sectors, data_out, command.data_bytes);
-        const Outcome outcome = try_command(device, command);
-        const bool again = (outcome == Outcome::busy && !deadline.passed()) ||
-                           (outcome == Outcome::error && ++errors < ATTEMPTS);
-        if (!again)
-            return outcome;
-    }
 }
 
 // The short form where it will do, since many sticks know no other.
@@ -126,16 +76,27 @@ Outcome move_sectors(Device& device, const IoRequest& request) {
         const Outcome outcome = execute(device, command, read ? nullptr : data);
         if (outcome != Outcome::ok)
             return outcome;
+        device.storage.has_been_read |= read;
         if (read)
             memcpy(data, device.buffers.sectors, bytes);
     }
     return Outcome::ok;
 }
 
-// A stick with no cache need not know the command.
+// Many sticks fail this command, or hang on it, and still keep all that they are given. Windows
+// never sends it to them. So one failure ends the flushing, and not the writing.
 Outcome flush(Device& device) {
-    const Outcome outcome = execute(device, SYNCHRONIZE_CACHE);
-    return outcome == Outcome::unsupported ? Outcome::ok : outcome;
+    if (!device.storage.has_write_cache)
+        return Outcome::ok;
+    const Outcome outcome = try_command(device, SYNCHRONIZE_CACHE);
+    if (outcome == Outcome::ok || outcome == Outcome::no_medium || outcome == Outcome::broken)
+        return outcome;
+    if (outcome == Outcome::busy && execute(device, SYNCHRONIZE_CACHE) == Outcome::ok)
+        return Outcome::ok;
+    device.storage.has_write_cache = false;
+    kprintf("%s: it cannot flush its cache; wait a few seconds before you pull it out\n",
+            device.storage.disk->name);
+    return Outcome::ok;
 }
 
 IoStatus perform_request(void* driver, const IoRequest& request) {
@@ -170,6 +131,55 @@ bool read_capacity(Device& device, DiskInfo& info) {
     return true;
 }
 
+// The reply is a header, descriptors of blocks, and then pages (SPC-4, 7.5).
+bool tells_of_write_cache(Device& device) {
+    constexpr size_t HEADER_BYTES = 4;
+    constexpr uint8_t CACHING_PAGE = 8;
+    constexpr uint8_t HAS_SUBPAGES = 0x40; // and so a longer header
+    constexpr uint8_t WRITE_CACHE_ON = 0x04;
+    uint8_t* reply = device.buffers.sectors;
+    memset(reply, 0, MODE_BYTES);
+    if (try_command(device, MODE_SENSE) != Outcome::ok)
+        return false;
+    const size_t end = min<size_t>(1 + reply[0], MODE_BYTES);
+    for (size_t at = HEADER_BYTES + reply[3]; at + 2 < end;) {
+        const uint8_t* page = &reply[at];
+        if (field(page[0], 6, 0) == CACHING_PAGE)
+            return (page[2] & WRITE_CACHE_ON) != 0;
+        at += (page[0] & HAS_SUBPAGES) != 0 ? 4 + load_big_endian(&page[2], 2) : 2 + page[1];
+    }
+    return false;
+}
+
+// Leaves storage.unit at the first unit that is ready, if any is.
+Outcome find_unit(Device& device, uint8_t units, DiskInfo& info) {
+    const uint8_t* reply = device.buffers.sectors;
+    Outcome worst = Outcome::no_medium;
+    for (device.storage.unit = 0; device.storage.unit < units; device.storage.unit++) {
+        Outcome outcome = execute(device, INQUIRY);
+        if (outcome == Outcome::ok && units > 1 && field(reply[0], 4, 0) == TYPE_CD)
+            continue;
+        if (outcome == Outcome::ok) {
+            copy_device_text(info.model, {reply + 8, 24}, 1); // vendor, then product
+            outcome = execute(device, TEST_UNIT_READY);
+        }
+        if (outcome == Outcome::ok || outcome == Outcome::broken)
+            return outcome;
+        if (outcome != Outcome::no_medium)
+            worst = outcome;
+    }
+    return worst;
+}
+
+Outcome wait_for_unit(Device& device, DiskInfo& info) {
+    const uint8_t units = count_units(device);
+    for (const Deadline deadline{MEDIUM_TIMEOUT};; sleep_for(MEDIUM_PAUSE)) {
+        const Outcome outcome = find_unit(device, units, info);
+        if (outcome != Outcome::no_medium || deadline.passed())
+            return outcome;
+    }
+}
+
 bool is_storage(const Interface& interface) {
     return interface.base_class == STORAGE_CLASS && interface.subclass == SCSI_SUBCLASS &&
            interface.protocol == BULK_ONLY_PROTOCOL;
@@ -178,12 +188,9 @@ bool is_storage(const Interface& interface) {
 const char* attach_storage(Device& device) {
     if (!open_bulk_only(device))
         return "out of memory";
-    if (execute(device, INQUIRY) != Outcome::ok)
-        return "the disk does not say what it is";
+    test_quiet_events(device);
     DiskInfo info{.perform = perform_request, .take_over = take_over_disk, .driver = &device};
-    copy_device_text(info.model, {device.buffers.sectors + 8, 24}, 1); // vendor, then product
-
-    const Outcome ready = execute(device, TEST_UNIT_READY);
+    const Outcome ready = wait_for_unit(device, info);
     if (ready == Outcome::no_medium)
         return nullptr; // an empty card reader
     if (ready != Outcome::ok || !read_capacity(device, info))
@@ -193,6 +200,7 @@ const char* attach_storage(Device& device) {
         return "the disk has sectors of an unusable size";
 
     device.storage.sector_bytes = bytes;
+    device.storage.has_write_cache = tells_of_write_cache(device);
     device.storage.disk = disk_attach(info);
     return nullptr;
 }

@@ -56,7 +56,7 @@ bool start_transfer(Pipe& pipe, Span<uint8_t> buffer, Request request = {}) {
     if (device.gone() || controller.dead())
         return false;
 
-    const Interrupter target = choose_interrupter(controller);
+    const Interrupter target = choose_interrupter(controller, *pipe.signal);
     if (pipe.endpoint.type == TransferType::control) {
         queue_stages(pipe, request, buffer, target);
     } else {
@@ -109,6 +109,21 @@ Transfer control_transfer(Device& device, Request request) {
 
 Transfer bulk_transfer(Pipe& pipe, Span<uint8_t> buffer, Duration timeout) {
     return start_transfer(pipe, buffer) ? finish_transfer(pipe, timeout) : Transfer{};
+}
+
+void test_quiet_events(Device& device) {
+    Controller& controller = device.controller();
+    if (controller.polled() || controller.quiet_ring_works)
+        return;
+    Signal& done = device.pipes[CONTROL_PIPE].done;
+    done.quiet = true;
+    control_transfer(device, get_descriptor(DescriptorType::device, sizeof(DeviceDescriptor)));
+    done.quiet = false;
+    if (controller.quiet_ring_works || device.gone())
+        return;
+    start_polling(controller);
+    kprintf("%s: the controller's second event ring does not work; polling instead\n",
+            controller.name);
 }
 
 bool clear_halt(Pipe& pipe) {

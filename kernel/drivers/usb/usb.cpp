@@ -42,12 +42,12 @@ void port_thread(void* argument) {
     Controller& controller = *static_cast<Controller*>(argument);
     if (const char* fault = start_controller(controller)) {
         fail_controller(controller, fault);
-        disks_search_end();
+        disks_search_end(false);
         return;
     }
     bus_attach("xhci", controller.pci->name);
     search(controller);
-    disks_search_end();
+    disks_search_end(controller.options.disks);
 
     while (!controller.dead()) {
         if (wait_for(controller, controller.port_news, FOREVER))
@@ -83,7 +83,7 @@ bool add_controller(const PciDevice& pci, ControllerOptions options) {
     if (thread_spawn(controller->name, port_thread, controller,
                      {.cpu = BOOT_CPU, .daemon = true}) != nullptr)
         return true;
-    disks_search_end();
+    disks_search_end(false);
     return false;
 }
 
@@ -97,16 +97,16 @@ const char* describe(Speed speed) {
     return NAMES[static_cast<size_t>(min(speed, Speed::super))];
 }
 
-void list_devices(const Controller& controller, const Device* hub) {
+void list_devices(Printer print, const Controller& controller, const Device* hub) {
     for (const Device& device : controller.devices) {
         if (!device.in_use || device.port.hub != hub)
             continue;
         const Disk* disk = device.storage.disk;
         const char* driver = device.driver != nullptr ? device.driver->name : "-";
-        kprintf("%-12s %04x:%04x  %-8s  slot %u, %s speed  %s\n", device.name, device.vendor,
-                device.product, disk != nullptr ? disk->name : driver, device.slot,
-                describe(device.speed), device.description);
-        list_devices(controller, &device);
+        print("%-12s %04x:%04x  %-8s  slot %u, %s speed  %s\n", device.name, device.vendor,
+              device.product, disk != nullptr ? disk->name : driver, device.slot,
+              describe(device.speed), device.description);
+        list_devices(print, controller, &device);
     }
 }
 
@@ -120,17 +120,37 @@ void usb_start() {
         return;
     const usb::ControllerOptions options{.interrupts = !boot.safe && !same_text(boot.usb, "polled"),
                                          .disks = !boot.safe};
+    bool has_any = false;
     for (const PciDevice& pci : pci_devices()) {
+        has_any |= pci.is_usb();
         if (pci.class_code() == PCI_CLASS_XHCI && !usb::add_controller(pci, options))
             kprintf("usb: no room for the controller at %s\n", pci.name);
     }
+    if (has_any && usb::controller_count == 0) {
+        kprintf("usb: this PC has only older USB controllers than xHCI, and Darter drives none.\n"
+                "     No trace can be saved on the stick, and a USB keyboard may not answer.\n");
+        kprintf("     A PS/2 keyboard, the serial port, `ktr show` and `ktr output text` work.\n");
+    }
 }
 
-void usb_list() {
+bool usb_has_keyboard() {
+    for (usb::Controller* controller : Span{usb::controllers, usb::controller_count}) {
+        const MutexGuard guard{controller->keyboard_lock};
+        if (!controller->keyboards.empty())
+            return true;
+    }
+    return false;
+}
+
+bool usb_has_controller() {
+    return usb::controller_count != 0;
+}
+
+void usb_list(Printer print) {
     for (usb::Controller* controller : Span{usb::controllers, usb::controller_count}) {
         const MutexGuard guard{controller->tree_lock};
-        kprintf("%-12s xHCI at %s, %u ports, %s\n", controller->name, controller->pci->name,
-                controller->root_ports, usb::describe(*controller));
-        usb::list_devices(*controller, nullptr);
+        print("%-12s xHCI at %s, %u ports, %s\n", controller->name, controller->pci->name,
+              controller->root_ports, usb::describe(*controller));
+        usb::list_devices(print, *controller, nullptr);
     }
 }

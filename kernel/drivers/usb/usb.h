@@ -5,14 +5,18 @@
 // token, so the trace that is on at boot shows nothing of them.
 #pragma once
 
+#include "kernel/base/kprintf.h"
 #include "kernel/lib/span.h"
 #include "kernel/lib/types.h"
 
 // Finds the controllers and starts their threads. It does not wait for them.
 void usb_start();
 
+bool usb_has_controller();
+bool usb_has_keyboard();
+
 // Prints the controllers and their devices.
-void usb_list();
+void usb_list(Printer print);
 
 namespace usb {
 

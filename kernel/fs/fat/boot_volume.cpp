@@ -1,5 +1,6 @@
 #include "kernel/fs/fat/boot_volume.h"
 
+#include "arch/clock.h"
 #include "kernel/console/console.h"
 #include "kernel/lib/format.h"
 #include "kernel/lib/string.h"
@@ -10,11 +11,14 @@ namespace {
 constexpr const char* LABEL = "DARTER     ";
 constexpr const char* STAMP_FILE = "BOOT.ENV";
 constexpr Duration SEARCH_TIMEOUT = milliseconds(20'000);
+constexpr uint32_t SECONDS_FOR_A_LATE_STICK = 10;
 
-// Guards `mounted`, and is held while a reference to its root is taken.
+// Guards the rest, and is held while a reference to its root is taken.
 Mutex mount_lock{"mount"};
 fat::Volume* mounted = nullptr;
+bool has_searched = false;
 alignas(fat::Volume) uint8_t volume_memory[sizeof(fat::Volume)];
+fat::NameIndex name_index;
 
 struct Candidate {
     Partition partition;
@@ -94,6 +98,25 @@ Result<Search> search_disks() {
     return search;
 }
 
+// Some sticks take seconds to come back after the reset of their port. That excuse holds once.
+Result<Search> search_and_wait() {
+    size_t known = disks().size();
+    Result<Search> search = search_disks();
+    const bool is_first = !has_searched;
+    has_searched = true;
+    if (search.value().proven != 0 || !is_first || !disks_can_arrive())
+        return search;
+
+    kprintf("/disk: waiting up to %u s for the stick that Darter booted from\n",
+            SECONDS_FOR_A_LATE_STICK);
+    const Deadline deadline{milliseconds(1000 * SECONDS_FOR_A_LATE_STICK)};
+    while (search.value().proven == 0 && disks_wait_for_more(known, deadline.remaining())) {
+        known = disks().size();
+        search = search_disks();
+    }
+    return search;
+}
+
 // Null if the volume may be written.
 const char* try_to_allow_writes(fat::Volume& volume, const Search& search, bool settled) {
     if (search.proven == 0)
@@ -112,9 +135,11 @@ Error mount() {
     if (boot_options().volume == 0)
         return Error::no_device;
     const bool settled = disks_wait_until_settled(SEARCH_TIMEOUT);
-    const Search search = TRY(search_disks());
+    const Search search = TRY(search_and_wait());
     mounted =
         new (volume_memory) fat::Volume{search.best.partition, search.best.geometry, boot_time()};
+    name_index.forget();
+    mounted->index = &name_index;
     if (const char* reason = try_to_allow_writes(*mounted, search, settled))
         kprintf("/disk (%s) is read-only: %s\n", mounted->partition.disk().name, reason);
     return Error::none;

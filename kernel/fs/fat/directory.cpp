@@ -6,8 +6,8 @@
 namespace fat {
 namespace {
 
-constexpr uint32_t MOST_SLOTS = 65536; // section 6.7
-constexpr uint64_t NO_SLOT = 0;        // as an offset: the boot sector is there
+constexpr uint32_t FEW_SLOTS = 256; // a directory with no more needs no index
+constexpr uint64_t NO_SLOT = 0;     // as an offset: the boot sector is there
 
 Result<Cluster> allocate_zeroed(Volume& volume) {
     const Cluster cluster = TRY(volume.table.allocate());
@@ -33,6 +33,18 @@ struct ShortText {
     char text[SHORT_TEXT_BYTES] = {};
 };
 
+bool is_called(const Member& member, const char* name) {
+    return same_name(name, member.name) || same_name(name, ShortText{member.slot.name}.text);
+}
+
+// A member's short name stands at its last slot, and any long one at its first.
+void update(NameIndex& index, void (NameIndex::*change)(const char*, uint32_t),
+            const Member& member, const char* name) {
+    (index.*change)(ShortText{member.slot.name}.text, member.end_slot - 1);
+    if (member.first_slot != member.end_slot - 1)
+        (index.*change)(name, member.first_slot);
+}
+
 // Each tail that is tried costs a search. So after ~1 to ~4, go on from a number that few names
 // share.
 uint32_t tail_to_try(const char* name, uint32_t attempt) {
@@ -49,7 +61,7 @@ uint32_t tail_to_try(const char* name, uint32_t attempt) {
 
 Result<uint64_t> Directory::offset_of(uint32_t index) {
     const Geometry& geometry = volume_.geometry;
-    if (index >= (chain_.first() == NO_CLUSTER ? geometry.root_slots : MOST_SLOTS))
+    if (index >= (chain_.first() == NO_CLUSTER ? geometry.root_slots : MOST_DIRECTORY_SLOTS))
         return NO_SLOT;
     const uint32_t position = index * sizeof(Slot);
     if (chain_.first() == NO_CLUSTER)
@@ -96,12 +108,48 @@ Result<bool> Directory::next_member(uint32_t from_slot, Member& member) {
     return false;
 }
 
-Result<bool> Directory::find(const char* name, Member& member) {
-    for (uint32_t from = 0; TRY(next_member(from, member)); from = member.end_slot) {
-        if (same_name(name, member.name) || same_name(name, ShortText{member.slot.name}.text))
+NameIndex* Directory::own_index() const {
+    return volume_.index != nullptr && volume_.index->is_for(chain_.first()) ? volume_.index
+                                                                             : nullptr;
+}
+
+// False if the directory cannot be read to its end.
+bool Directory::build_index() {
+    NameIndex& index = *volume_.index;
+    index.start(chain_.first());
+    Member member;
+    Result<bool> found = next_member(0, member);
+    for (; found.value(); found = next_member(member.end_slot, member))
+        update(index, &NameIndex::add, member, member.name);
+    if (!found.ok())
+        index.forget();
+    return found.ok();
+}
+
+Result<bool> Directory::find_by_index(const NameIndex& index, const char* name, Member& member) {
+    for (uint32_t slot = NameIndex::NO_MORE;
+         (slot = index.find(name, slot)) != NameIndex::NO_MORE;) {
+        // Start early enough to have all the slots of the member that this is one of.
+        member.end_slot = slot - min<uint32_t>(slot, LongName::MOST_SLOTS);
+        while (member.end_slot <= slot && TRY(next_member(member.end_slot, member))) {
+        }
+        if (member.end_slot > slot && is_called(member, name))
             return true;
     }
     return false;
+}
+
+Result<bool> Directory::find(const char* name, Member& member) {
+    bool may_index = volume_.index != nullptr;
+    for (uint32_t from = 0; own_index() == nullptr; from = member.end_slot) {
+        if (!TRY(next_member(from, member)))
+            return false;
+        if (is_called(member, name))
+            return true;
+        if (may_index && member.end_slot > FEW_SLOTS)
+            may_index = build_index();
+    }
+    return find_by_index(*own_index(), name, member);
 }
 
 Result<ShortName> Directory::unused_short_name(const char* name) {
@@ -125,16 +173,16 @@ Error Directory::grow() {
     return volume_.table.commit();
 }
 
-// The first of `count` free slots in a row.
-Result<uint32_t> Directory::find_room(uint32_t count) {
-    uint32_t start = 0;
-    for (uint32_t index = 0; index < start + count; index++) {
+// The first of `count` free slots in a row. Those before `from` are a last resort.
+Result<uint32_t> Directory::find_room(uint32_t count, uint32_t from) {
+    uint32_t start = from;
+    for (uint32_t index = from; index < start + count; index++) {
         Slot slot{};
         if (TRY(read_slot(index, slot))) {
             if (!slot.is_free())
                 start = index + 1;
-        } else if (chain_.first() == NO_CLUSTER || index >= MOST_SLOTS) {
-            return Error::no_space;
+        } else if (chain_.first() == NO_CLUSTER || index >= MOST_DIRECTORY_SLOTS) {
+            return from != 0 ? find_room(count, 0) : Error::no_space;
         } else {
             TRY(grow());
         }
@@ -172,9 +220,15 @@ Error Directory::add(const char* name, Member& member) {
     }
     slots[count++] = member.slot;
 
-    member.first_slot = TRY(find_room(count));
+    NameIndex* index = own_index();
+    member.first_slot = TRY(find_room(count, index != nullptr ? index->room_from : 0));
     member.end_slot = member.first_slot + count;
     member.offset = TRY(offset_of(member.end_slot - 1));
+    // First, since a write that fails may have been done, and a name too many there does no harm.
+    if (index != nullptr) {
+        update(*index, &NameIndex::add, member, name);
+        index->room_from = member.end_slot;
+    }
     return write_slots(member.first_slot, {slots, count});
 }
 
@@ -185,7 +239,15 @@ Error Directory::erase(const Member& member) {
         TRY(read_slot(member.first_slot + i, slots[i]));
         slots[i].name.bytes[0] = ERASED;
     }
-    return write_slots(member.first_slot, {slots, count});
+    TRY(write_slots(member.first_slot, {slots, count}));
+    if (NameIndex* index = own_index()) {
+        update(*index, &NameIndex::remove, member, member.name);
+        index->room_from = min(index->room_from, member.first_slot);
+    } else if (volume_.index != nullptr && member.slot.is_directory() &&
+               volume_.index->is_for(member.slot.cluster(volume_.geometry))) {
+        volume_.index->forget(); // another directory may get its cluster
+    }
+    return Error::none;
 }
 
 Result<Cluster> Directory::make(Volume& volume, Cluster parent) {

@@ -1,7 +1,7 @@
 // Finding, adding and erasing the members of one directory. The caller holds the volume's lock.
 #pragma once
 
-#include "kernel/fs/fat/name.h"
+#include "kernel/fs/fat/name_index.h"
 #include "kernel/fs/fat/table.h"
 
 namespace fat {
@@ -35,8 +35,11 @@ public:
 
 private:
     Result<uint64_t> offset_of(uint32_t index);
+    NameIndex* own_index() const;
+    bool build_index();
+    Result<bool> find_by_index(const NameIndex& index, const char* name, Member& member);
     Result<ShortName> unused_short_name(const char* name);
-    Result<uint32_t> find_room(uint32_t count);
+    Result<uint32_t> find_room(uint32_t count, uint32_t from);
     Error grow();
     Error write_slots(uint32_t index, Span<const Slot> slots);
 

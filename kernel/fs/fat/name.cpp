@@ -75,6 +75,14 @@ bool same_name(const char* a, const char* b) {
     return false;
 }
 
+// FNV-1a
+uint32_t name_hash(const char* name) {
+    uint32_t hash = 2166136261;
+    for (; *name != '\0'; name++)
+        hash = (hash ^ static_cast<uint8_t>(to_upper(*name))) * 16777619;
+    return hash;
+}
+
 void short_name_text(const Slot& slot, Span<char> text) {
     const Span<const uint8_t> bytes{slot.name.bytes};
     char* dot = copy_from_field(text.data(), bytes.first(BASE_BYTES),

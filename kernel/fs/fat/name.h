@@ -7,6 +7,7 @@ namespace fat {
 
 // FAT ignores case. Darter does so for ASCII letters only.
 bool same_name(const char* a, const char* b);
+uint32_t name_hash(const char* name); // the same for the same names
 
 // "NAME.EXT". A byte beyond ASCII is in some unknown code page, and shows as an underscore.
 constexpr size_t SHORT_TEXT_BYTES = 13;

@@ -6,6 +6,8 @@
 
 namespace fat {
 
+constexpr uint32_t MOST_DIRECTORY_SLOTS = 65536; // section 6.7
+
 constexpr uint8_t ATTRIBUTE_READ_ONLY = 0x01;
 constexpr uint8_t ATTRIBUTE_LABEL = 0x08;
 constexpr uint8_t ATTRIBUTE_DIRECTORY = 0x10;

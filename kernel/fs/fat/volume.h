@@ -11,6 +11,7 @@
 // differ.
 #pragma once
 
+#include "kernel/fs/fat/name_index.h"
 #include "kernel/fs/fat/node.h"
 #include "kernel/sched/scheduler.h"
 #include "kernel/sched/sleep.h"
@@ -38,6 +39,7 @@ struct Volume : Pinned {
     const Timestamp now; // what new and changed files are dated
     Table table{partition, geometry};
     List<Node, &Node::link> nodes; // all that have references
+    NameIndex* index = nullptr;    // of the last large directory to be searched; it is optional
 };
 
 // Holds the volume's lock, in such a way that a flush of the trace never waits long for it:

@@ -80,6 +80,7 @@ Reply Gadget::control(const Setup& setup) {
         require(configured, "a class request comes after SET_CONFIGURATION");
         return class_request(setup);
     }
+    was_described |= setup.type == 0x80 && setup.request == 6;
     if (setup.type == 0x80 && setup.request == 6)
         return descriptor(setup);
     if (setup.type == 0 && setup.request == 9 && setup.value == 7) {
@@ -105,7 +106,7 @@ void Socket::reset(bool warm) {
     reset_changed = true;
     if (!enabled)
         return;
-    gadget->configured = false;
+    gadget->configured = gadget->was_described = false;
     gadget->recovered_at = Deadline{milliseconds(gadget->recovery_ms)}.ticks();
 }
 
@@ -186,6 +187,12 @@ Reply Keyboard::in(size_t /*most*/) {
 }
 
 Reply Stick::class_request(const Setup& setup) {
+    if (setup.type == 0xa1 && setup.request == 0xfe && setup.length == 1) {
+        if (unit_count == STALLS || unit_count == IS_SILENT)
+            return {unit_count == STALLS ? Reply::STALL : Reply::NAK};
+        unit_count = TELLS;
+        return {Reply::ACK, {static_cast<uint8_t>(units.size() - 1)}};
+    }
     if (setup.type != 0x21 || setup.request != 0xff || ignores_reset)
         return {Reply::NAK};
     phase_ = COMMAND;
@@ -218,11 +225,37 @@ void Stick::read_or_write(uint64_t first, uint64_t count) {
         fail(7, 0x27);
 }
 
+// A header, a block descriptor, a page with subpages, and then the caching page.
+void Stick::sense_mode(const uint8_t* command) {
+    require(command[2] == 0x3f && command[4] == 192, "MODE SENSE asks as Windows does");
+    if (cache == NO_MODE_SENSE)
+        return fail(5, 0x20);
+    data_ = {0, 0, 0, 8, 8, 2, 4, 0, 0, 0, 2, 0, 0x48, 1, 0, 3, 8, 1, 4};
+    if (cache != NO_CACHE_PAGE)
+        data_.insert(data_.end(), {0x88, 2, static_cast<uint8_t>(cache == WRITE_BACK ? 5 : 1), 0});
+    data_[0] = data_.size() - 1;
+}
+
 void Stick::execute(const uint8_t* command) {
-    const std::string identity = "--------Model   Stick           1.00";
+    std::string identity = "--------Model   Stick           1.00";
+    identity[0] = unit_ == 'c' ? 5 : 0;
+    operation_ = command[0];
+    require(unit_ == 'd' || operation_ <= 0x12, "only the disk's unit is used");
+    if (unit_count == MUST_BE_ASKED)
+        return fail(4, 0x44);
     switch (command[0]) {
+    case 0x1a:
+        return sense_mode(command);
+    case 0x35:
+        require(cache == WRITE_BACK, "only a stick that tells of a cache is asked to flush it");
+        flushes++;
+        if ((fault_ = flush_fault) == MEDIUM_ERROR)
+            fail(3, 0x0c);
+        break;
     case 0x00:
-        if (not_ready != 0) // at last it says that a medium has arrived
+        if (unit_ == 'e' || (no_medium != 0 && no_medium-- != 0))
+            fail(2, 0x3a);
+        else if (not_ready != 0) // at last it says that a medium has arrived
             --not_ready != 0 ? fail(2, 0x04) : fail(6, 0x28);
         break;
     case 0x03:
@@ -247,10 +280,7 @@ void Stick::execute(const uint8_t* command) {
     case 0x8a:
         return read_or_write(big(command + 2, 8), big(command + 10, 4));
     default:
-        if (command[0] == 0x35 && has_cache)
-            flushes++;
-        else
-            fail(5, 0x20);
+        fail(5, 0x20);
     }
 }
 
@@ -259,6 +289,7 @@ void Stick::start_command(const Bytes& wrapper) {
     std::memcpy(&tag_, &wrapper.at(4), 4);
     std::memcpy(&expected_, &wrapper.at(8), 4);
     reading_ = wrapper.at(12) == 0x80;
+    unit_ = units.at(wrapper.at(13));
     moved_ = 0;
     failed_ = false;
     fault_ = NONE;
@@ -288,13 +319,15 @@ Reply Stick::out(const Bytes& data) {
 }
 
 Reply Stick::status() {
+    if (fault_ == SILENCE)
+        return {Reply::NAK};
     const Fault fault = std::exchange(fault_, NONE);
     halted[1] = fault == STALL_STATUS;
     if (fault == STALL_STATUS || fault == EMPTY_PACKET)
         return {halted[1] ? Reply::STALL : Reply::ACK};
-    Reply reply{Reply::ACK, {'U', 'S', 'B', 'S'}};
+    Reply reply{Reply::ACK, {signature.begin(), signature.end()}};
     append_little(reply.data, fault == WRONG_TAG ? tag_ - 1 : tag_, 4);
-    append_little(reply.data, miscounts ? expected_ : expected_ - moved_, 4);
+    append_little(reply.data, miscounts.contains(operation_) ? expected_ : expected_ - moved_, 4);
     reply.data.push_back(fault == PHASE_ERROR ? 2 : failed_ ? 1 : 0);
     phase_ = fault == PHASE_ERROR || fault == WRONG_TAG ? NEEDS_RESET : COMMAND;
     return reply;

@@ -44,11 +44,13 @@ public:
     unsigned control_packet;
     Bytes configuration;
     bool configured = false;
-    bool deaf = false;                // it never answers SET_ADDRESS
-    uint64_t recovery_ms = 10;        // how long it is deaf after a reset
-    uint64_t recovered_at = 0;        // by clock_now()
-    bool halted[2] = {};              // OUT, then IN
-    unsigned packets_counted[2] = {}; // stands for the data toggle
+    bool deaf = false;                   // it never answers SET_ADDRESS
+    bool wants_descriptor_first = false; // it takes no address until that has been read
+    uint64_t recovery_ms = 10;           // how long it is deaf after a reset
+    uint64_t recovered_at = 0;           // by clock_now()
+    bool halted[2] = {};                 // OUT, then IN
+    bool was_described = false;          // since its reset
+    unsigned packets_counted[2] = {};    // stands for the data toggle
 
 protected:
     virtual Reply class_request(const Setup& setup) = 0;
@@ -126,8 +128,13 @@ public:
     std::map<uint64_t, Bytes> contents;
     std::deque<Fault> faults; // one for each of the next reads and writes
     unsigned not_ready = 0;   // for that many TEST UNIT READYs
-    bool has_cache = true;
-    bool miscounts = false;
+    unsigned no_medium = 0;   // likewise
+    enum Cache { WRITE_BACK, WRITE_THROUGH, NO_CACHE_PAGE, NO_MODE_SENSE } cache = WRITE_BACK;
+    Fault flush_fault = NONE;
+    std::set<uint8_t> miscounts; // the commands after which its residue is nonsense
+    std::string signature = "USBS";
+    enum UnitCount { TELLS, STALLS, IS_SILENT, MUST_BE_ASKED } unit_count = TELLS;
+    std::string units = "d"; // d is the disk, c a CD, and e an empty slot
     bool ignores_reset = false;
     unsigned flushes = 0;
 
@@ -138,12 +145,15 @@ private:
     void start_command(const Bytes& wrapper);
     void execute(const uint8_t* command);
     void read_or_write(uint64_t first, uint64_t count);
+    void sense_mode(const uint8_t* command);
     void fail(uint8_t key, uint8_t code);
     Reply status();
 
     Phase phase_ = COMMAND;
     Fault fault_ = NONE;
     uint32_t tag_ = 0, expected_ = 0, moved_ = 0;
+    uint8_t operation_ = 0;
+    char unit_ = 'd';
     bool reading_ = false, failed_ = false;
     uint64_t first_sector_ = 0;
     Bytes data_;

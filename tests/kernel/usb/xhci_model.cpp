@@ -171,6 +171,11 @@ void Xhci::write(size_t offset, uint32_t value) {
 }
 
 void Xhci::post(unsigned target, Trb event) {
+    if (target == 1 && traits.second_ring != Traits::WORKS) {
+        if (traits.second_ring == Traits::GOES_TO_THE_FIRST)
+            post(0, event);
+        return;
+    }
     Interrupter& ring = interrupters_[target];
     event.control |= ring.cycle ? 1 : 0;
     in_memory<Trb>(ring.start)[ring.next] = event;
@@ -284,14 +289,18 @@ void Xhci::add_endpoint(unsigned slot, unsigned index, const uint32_t* words) {
     set_state(slot, index, RUNNING);
 }
 
-unsigned Xhci::address_device(unsigned slot, uint64_t input) {
+unsigned Xhci::address_device(unsigned slot, uint64_t input, bool blocked) {
     require(context(input, 0)[0] == 0 && context(input, 0)[1] == 3, "only A0 and A1 are set");
     Slot& record = slots_.at(slot);
     record.gadget = follow_route(context(input, 1));
     if (const unsigned translator = bits(context(input, 1)[2], 0, 8))
         record.translator = slots_.at(translator).gadget;
     add_endpoint(slot, 1, context(input, 2));
-    if (clock_now() < record.gadget->recovered_at || record.gadget->deaf) {
+    require(record.address == 0, "the slot has no address yet");
+    if (blocked)
+        return SUCCESS;
+    const bool refuses = record.gadget->wants_descriptor_first && !record.gadget->was_described;
+    if (clock_now() < record.gadget->recovered_at || record.gadget->deaf || refuses) {
         abandon_transaction(slot, 1, false);
         return record.gadget->deaf ? NO_ANSWER_YET : TRANSACTION_ERROR;
     }
@@ -354,13 +363,9 @@ unsigned Xhci::execute(const Trb& command, unsigned& slot) {
         slots_.erase(slot);
         return SUCCESS;
     case 11:
-        return address_device(slot, command.parameter);
+        return address_device(slot, command.parameter, bits(command.control, 9, 1) != 0);
     case 12:
         configure(slot, command.parameter);
-        return SUCCESS;
-    case 13:
-        require(context(command.parameter, 0)[1] == 2, "only the control endpoint is evaluated");
-        slots_.at(slot).endpoints.at(1).packet = context(command.parameter, 2)[1] >> 16;
         return SUCCESS;
     case 23:
         return SUCCESS;

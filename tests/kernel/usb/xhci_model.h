@@ -14,6 +14,7 @@ struct Traits {
     bool resets = true;
     bool answers_commands = true;
     bool interrupt_arrives = true;
+    enum Second { WORKS, STAYS_EMPTY, GOES_TO_THE_FIRST } second_ring = WORKS;
     bool on_the_bus = true; // otherwise every register reads as ones
 };
 
@@ -88,7 +89,7 @@ private:
     void abandon_transaction(unsigned slot, unsigned index, bool in);
     void add_endpoint(unsigned slot, unsigned index, const uint32_t* words);
     void configure(unsigned slot, uint64_t input);
-    unsigned address_device(unsigned slot, uint64_t input);
+    unsigned address_device(unsigned slot, uint64_t input, bool blocked);
     unsigned endpoint_command(const Trb& command);
     unsigned execute(const Trb& command, unsigned& slot);
     void run_commands();
