@@ -1,7 +1,11 @@
-// Two lock tables, matched up. Addresses and offsets differ from build to build, so a lock is known
-// by its kind and name, and a path by its two functions. If a pair of functions has several paths,
-// they are matched in the order of their addresses.
+// Two lock tables, matched up. Addresses and offsets differ from build to build, and one capture
+// may hold several builds. So a lock is known by its kind and name, and a path by its two functions
+// and the lines of their calls. Where a file has been edited, a pair of functions' call sites are
+// matched in the order of their lines; if the builds do not show the same number, they share one
+// row.
 #pragma once
+
+#include <memory>
 
 #include "host-tools/analysis/report.h"
 
@@ -11,8 +15,9 @@ namespace analysis {
 struct PathPair {
     std::string caller2; // with no offset; "-" if there is none
     std::string caller1;
-    const PathRow* ours = nullptr;
-    const PathRow* theirs = nullptr;
+    bool has_several_sites = false;
+    std::shared_ptr<const PathRow> ours{};
+    std::shared_ptr<const PathRow> theirs{};
 };
 
 struct LockPair {

@@ -14,12 +14,49 @@ uint64_t percentile(std::vector<uint64_t>& values, uint64_t percent) {
     return values[rank - 1];
 }
 
+void find_percentiles(Durations& durations) {
+    std::vector<uint64_t> all;
+    for (const std::vector<uint64_t>* samples : durations.samples)
+        all.insert(all.end(), samples->begin(), samples->end());
+    if (all.empty())
+        return;
+    durations.median = percentile(all, 50);
+    durations.p99 = percentile(all, 99);
+}
+
+// Returns whether `more` has the longest.
+bool add_to(Durations& sum, const Durations& more) {
+    const bool is_longest = more.count != 0 && (sum.count == 0 || more.longest > sum.longest);
+    sum.count += more.count;
+    sum.total += more.total;
+    sum.longest = std::max(sum.longest, more.longest);
+    sum.samples.insert(sum.samples.end(), more.samples.begin(), more.samples.end());
+    return is_longest;
+}
+
 bool is_hotter(const LockFigures& one, const LockFigures& other) {
     return std::tie(one.wait.total, one.hold.total, one.acquisitions) >
            std::tie(other.wait.total, other.hold.total, other.acquisitions);
 }
 
 } // namespace
+
+LockFigures sum_of(const std::vector<const PathRow*>& paths) {
+    LockFigures sum;
+    for (const PathRow* path : paths) {
+        sum.acquisitions += path->acquisitions;
+        sum.contentions += path->contentions;
+        if (add_to(sum.wait, path->wait)) {
+            sum.longest_wait = path->longest_wait;
+            sum.longest_holder = path->longest_holder;
+        }
+        if (add_to(sum.hold, path->hold))
+            sum.longest_hold = path->longest_hold;
+    }
+    find_percentiles(sum.wait);
+    find_percentiles(sum.hold);
+    return sum;
+}
 
 size_t LockTable::Hash::operator()(const Key& key) const {
     constexpr size_t FACTOR = 31;
@@ -80,36 +117,18 @@ std::optional<Moment> LockTable::moment(const std::optional<Place>& place) const
     return call_of(boots_[place->boot], place->event);
 }
 
-LockFigures LockTable::figures(const std::vector<const Tally*>& tallies) const {
-    const auto gather = [&](Samples Tally::*member, Durations& durations) {
-        std::vector<uint64_t> all;
-        const Samples* longest = &(tallies.front()->*member);
-        for (const Tally* tally : tallies) {
-            const Samples& samples = tally->*member;
-            all.insert(all.end(), samples.nanoseconds.begin(), samples.nanoseconds.end());
-            durations.count += samples.count;
-            durations.total += samples.total;
-            if (!longest->longest_at || samples.longest > longest->longest)
-                longest = &samples;
-        }
-        durations.longest = longest->longest;
-        if (!all.empty()) {
-            durations.median = percentile(all, 50);
-            durations.p99 = percentile(all, 99);
-        }
-        return longest;
+PathRow LockTable::row_of(const Tally& tally) const {
+    const auto durations = [](const Samples& samples) {
+        Durations made{samples.count, samples.total, 0, 0, samples.longest, {&samples.nanoseconds}};
+        find_percentiles(made);
+        return made;
     };
-
-    LockFigures figures;
-    for (const Tally* tally : tallies) {
-        figures.acquisitions += tally->acquisitions;
-        figures.contentions += tally->contentions;
-    }
-    const Samples* waits = gather(&Tally::waits, figures.wait);
-    figures.longest_wait = moment(waits->longest_at);
-    figures.longest_holder = moment(waits->culprit);
-    figures.longest_hold = moment(gather(&Tally::holds, figures.hold)->longest_at);
-    return figures;
+    const trace::Boot& boot = boots_[tally.first.boot];
+    return {{tally.acquisitions, tally.contentions, durations(tally.waits), durations(tally.holds),
+             moment(tally.waits.longest_at), moment(tally.waits.culprit),
+             moment(tally.holds.longest_at)},
+            call_of(boot, tally.first.event),
+            boot.kernel};
 }
 
 std::vector<LockRow> LockTable::rows() const {
@@ -127,10 +146,13 @@ std::vector<LockRow> LockTable::rows() const {
             };
             return order(one->first) < order(other->first);
         });
-        LockRow row{figures(tallies), key.first, std::string{key.second}, {}};
+        LockRow row{{}, key.first, std::string{key.second}, {}};
+        row.paths.reserve(tallies.size()); // so that the pointers stay good
+        std::vector<const PathRow*> all;
+        all.reserve(tallies.size());
         for (const Tally* tally : tallies)
-            row.paths.push_back(
-                {figures({tally}), call_of(boots_[tally->first.boot], tally->first.event)});
+            all.push_back(&row.paths.emplace_back(row_of(*tally)));
+        static_cast<LockFigures&>(row) = sum_of(all);
         std::stable_sort(row.paths.begin(), row.paths.end(), is_hotter);
         rows.push_back(std::move(row));
     }

@@ -10,6 +10,9 @@
 
 namespace analysis {
 
+// The figures of all those paths together.
+LockFigures sum_of(const std::vector<const PathRow*>& paths);
+
 class LockTable : public Observer {
 public:
     // Without percentiles, its memory does not grow with the trace.
@@ -65,7 +68,7 @@ private:
     Tally& tally_of(const Lock& lock, const trace::Event& event);
     void add(Samples& samples, uint64_t ticks, const trace::Event& event,
              const std::optional<trace::Event>& culprit) const;
-    LockFigures figures(const std::vector<const Tally*>& tallies) const;
+    PathRow row_of(const Tally& tally) const;
     std::optional<Moment> moment(const std::optional<Place>& place) const;
 
     bool has_percentiles_;

@@ -122,8 +122,9 @@ Json path_pair_json(const PathPair& pair) {
     const auto side = [](const PathRow* path) { return path ? path_json(*path) : Json{}; };
     return {{"caller2", text_or_null(pair.caller2 == "-" ? "" : pair.caller2)},
             {"caller1", text_or_null(pair.caller1 == "-" ? "" : pair.caller1)},
-            {"a", side(pair.ours)},
-            {"b", side(pair.theirs)}};
+            {"several_sites", pair.has_several_sites},
+            {"a", side(pair.ours.get())},
+            {"b", side(pair.theirs.get())}};
 }
 
 } // namespace

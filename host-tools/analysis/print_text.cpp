@@ -229,8 +229,10 @@ std::string diff_as_text(const Report& ours, const std::string& our_name, const 
                        fmt::format("{} {}", name_of(lock.kind), lock.name));
         for (const PathPair& path : lock.paths) {
             const Moment& first = (path.ours != nullptr ? path.ours : path.theirs)->first;
-            add_comparison(out, path.ours, path.theirs,
-                           with_source("  " + path.caller2 + " > " + path.caller1, first));
+            const std::string calls = "  " + path.caller2 + " > " + path.caller1;
+            add_comparison(out, path.ours.get(), path.theirs.get(),
+                           path.has_several_sites ? calls + "  (several call sites)"
+                                                  : with_source(calls, first));
         }
     }
     add_notes(out, "A", ours.lock_notes);

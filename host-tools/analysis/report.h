@@ -28,6 +28,7 @@ struct Durations {
     uint64_t median = 0;
     uint64_t p99 = 0;
     uint64_t longest = 0;
+    std::vector<const std::vector<uint64_t>*> samples; // the Analyzer's, for sum_of()
 };
 
 struct LockFigures {
@@ -42,6 +43,7 @@ struct LockFigures {
 
 struct PathRow : LockFigures {
     Moment first; // its callers are the path
+    const trace::KernelImage* kernel = nullptr;
 };
 
 // All the locks of one kind and name.

@@ -1,6 +1,7 @@
 // Parses the command line and runs one subcommand.
 
 #include "host-tools/darter/command.h"
+#include "host-tools/trace/error.h"
 
 #include <csignal>
 #include <iostream>
@@ -57,7 +58,7 @@ int main(int argc, char** argv) {
     try {
         return darter::dispatch({argv + 1, argv + argc});
     } catch (const std::exception& error) {
-        std::cerr << "darter: " << error.what() << '\n';
+        std::cerr << "darter: " << trace::message_of(error) << '\n';
         return darter::EXIT_USAGE;
     }
 }

@@ -1,5 +1,5 @@
-// Perfetto's protobuf trace: a track for each boot, under it one for each CPU, thread and counter,
-// and under those the tracks of slices and instants.
+// Perfetto's protobuf trace: a process for each boot, under it a track for each CPU, thread and
+// counter, and under those the tracks of slices and instants.
 //
 // Perfetto pairs an end with the latest begin on its track, which is wrong for holds that overlap
 // without nesting. So no two slices on one track overlap at all: a slice that would gets another
@@ -10,7 +10,7 @@
 #include <fmt/core.h>
 #include <protozero/pbf_builder.hpp>
 
-#include "host-tools/export/perfetto_fields.h"
+#include "host-tools/export/perfetto_sched.h"
 #include "host-tools/export/scene.h"
 #include "host-tools/trace/arguments.h"
 #include "host-tools/trace/escape.h"
@@ -23,10 +23,11 @@ using perfetto::Packet;
 using perfetto::Track;
 using perfetto::TrackEvent;
 using perfetto::Type;
+using perfetto::write_packet;
 using protozero::pbf_builder;
 using EventBuilder = pbf_builder<TrackEvent>;
 
-constexpr uint32_t SEQUENCE_ID = 1; // any but 0
+constexpr int32_t FIRST_PID = 1'000'000'000; // clear of every thread's id
 constexpr uint64_t NANOSECONDS_A_SECOND = 1'000'000'000;
 
 void annotate(EventBuilder& message, const char* name, std::string_view value) {
@@ -70,10 +71,22 @@ std::string_view band_of(SpanKind kind) {
     }
 }
 
+perfetto::State state_after(const Span& turn) {
+    const auto state =
+        turn.last != nullptr ? trace::find_argument(*turn.last, "STATE") : std::nullopt;
+    if (!state || !state->is_text())
+        return perfetto::State::stopped;
+    if (state->text() == "sleep")
+        return perfetto::State::sleeping;
+    return state->text() == "exit" ? perfetto::State::dead : perfetto::State::runnable;
+}
+
 class PerfettoScene final : public Scene {
 public:
     PerfettoScene(trace::Output& output, Wanted wanted)
-        : Scene(std::move(wanted)), output_(output) {}
+        : Scene(std::move(wanted)), output_(output), scheduling_(output) {}
+
+    void finish() override { scheduling_.finish(); }
 
 private:
     struct Row {
@@ -93,7 +106,46 @@ private:
         cpus_.clear();
         threads_.clear();
         counters_.clear();
-        boot_track_ = new_track(fmt::format("Darter boot {}", boot().number + 1), 0);
+        first_tid_ = highest_tid_;
+        const std::string name = fmt::format("Darter boot {}", boot().number + 1);
+        boot_track_ = new_track(name, 0, [&](pbf_builder<Track>& track) {
+            pbf_builder<perfetto::Process> process{track, Track::process};
+            process.add_int32(perfetto::Process::pid, pid());
+            process.add_string(perfetto::Process::process_name, name);
+        });
+    }
+
+    int32_t pid() const { return FIRST_PID + static_cast<int32_t>(boot().number); }
+
+    // Darter's own id, in the first boot. A later boot's go on from there.
+    int32_t tid_of(uint32_t thread) {
+        const auto tid = static_cast<int32_t>((first_tid_ + thread) % FIRST_PID);
+        highest_tid_ = std::max<uint32_t>(highest_tid_, tid);
+        return tid;
+    }
+
+    std::string name_for(uint32_t thread) const {
+        return trace::terminal_text(thread_name(thread));
+    }
+
+    void add_scheduling(const Span& span) {
+        const auto tid_on_cpu = [this](uint32_t thread) {
+            return thread == 0 || is_idle(thread) ? perfetto::Scheduling::IDLE : tid_of(thread);
+        };
+        if (span.kind == SpanKind::running || span.kind == SpanKind::idle) {
+            const auto priority = trace::find_argument(*span.first, "PRIO");
+            const std::string doubt = span.label.empty() ? "" : " " + std::string{span.label};
+            scheduling_.add_turn(
+                span.cpu,
+                {tid_on_cpu(span.thread), name_for(span.thread) + doubt,
+                 priority && !span.start_unknown ? static_cast<int32_t>(priority->integer()) : 0,
+                 nanoseconds(span.start), nanoseconds(span.end), state_after(span)});
+        } else if (span.woken || (span.kind == SpanKind::runnable && span.label == "timeout")) {
+            const trace::Event& cause = *span.first;
+            scheduling_.add_wakeup(cause.cpu, nanoseconds(span.start),
+                                   tid_on_cpu(cause.thread != nullptr ? cause.thread->id : 0),
+                                   tid_of(span.thread), name_for(span.thread), span.cpu);
+        }
     }
 
     void add_event(const analysis::Step& step) override {
@@ -116,12 +168,15 @@ private:
         write_slice(owner(span.cpu, span.thread), span, is_state ? name_of(span.kind) : span.label);
         if (span.occupies_cpu())
             write_slice(owner(span.cpu, 0), span, thread_title(span.thread));
+        add_scheduling(span);
     }
 
     void add_sample(const std::string& counter, int64_t value, const trace::Event& at) override {
         uint64_t& track = counters_[counter];
         if (track == 0)
-            track = new_track(counter, boot_track_, true);
+            track = new_track(counter, boot_track_, [](pbf_builder<Track>& descriptor) {
+                descriptor.add_message(Track::counter, "", 0);
+            });
         write_event(Type::counter, track, at.timestamp, [&](EventBuilder& message) {
             message.add_int64(TrackEvent::counter_value, value);
         });
@@ -164,9 +219,18 @@ private:
 
     Owner& owner(uint32_t cpu, uint32_t thread) {
         Owner& found = thread != 0 ? threads_[thread] : cpus_[cpu];
-        if (found.uuid == 0)
-            found.uuid = new_track(thread != 0 ? thread_title(thread) : fmt::format("CPU {}", cpu),
-                                   boot_track_);
+        if (found.uuid != 0)
+            return found;
+        if (thread == 0) {
+            found.uuid = new_track(fmt::format("CPU {}", cpu), boot_track_);
+            return found;
+        }
+        found.uuid = new_track(thread_title(thread), boot_track_, [&](pbf_builder<Track>& track) {
+            pbf_builder<perfetto::Thread> fields{track, Track::thread};
+            fields.add_int32(perfetto::Thread::pid, pid());
+            fields.add_int32(perfetto::Thread::tid, tid_of(thread));
+            fields.add_string(perfetto::Thread::thread_name, name_for(thread));
+        });
         return found;
     }
 
@@ -183,27 +247,32 @@ private:
         return rows.back().uuid;
     }
 
-    uint64_t new_track(std::string_view name, uint64_t parent, bool is_counter = false) {
-        write_packet([&](pbf_builder<Packet>& packet) {
+    uint64_t new_track(std::string_view name, uint64_t parent,
+                       const std::function<void(pbf_builder<Track>&)>& describe = {}) {
+        write_packet(output_, [&](pbf_builder<Packet>& packet) {
             pbf_builder<Track> track{packet, Packet::track_descriptor};
             track.add_uint64(Track::uuid, ++track_count_);
             track.add_string(Track::name, trace::terminal_text(name));
             if (parent != 0)
                 track.add_uint64(Track::parent_uuid, parent);
-            if (is_counter)
-                track.add_message(Track::counter, "", 0);
+            if (describe)
+                describe(track);
         });
         return track_count_;
     }
 
-    template <typename Fill>
-    void write_event(Type type, uint64_t track, uint64_t ticks, Fill fill) {
+    uint64_t nanoseconds(uint64_t ticks) {
         const auto time =
             offset_ +
             static_cast<uint64_t>(__uint128_t{ticks} * NANOSECONDS_A_SECOND / boot().timestamp_hz);
         latest_ = std::max(latest_, time);
-        write_packet([&](pbf_builder<Packet>& packet) {
-            packet.add_uint64(Packet::timestamp, time);
+        return time;
+    }
+
+    template <typename Fill>
+    void write_event(Type type, uint64_t track, uint64_t ticks, Fill fill) {
+        write_packet(output_, [&](pbf_builder<Packet>& packet) {
+            packet.add_uint64(Packet::timestamp, nanoseconds(ticks));
             EventBuilder message{packet, Packet::track_event};
             message.add_enum(TrackEvent::type, static_cast<int32_t>(type));
             message.add_uint64(TrackEvent::track_uuid, track);
@@ -211,19 +280,10 @@ private:
         });
     }
 
-    // A trace is nothing but its packets, so it can be written a packet at a time.
-    template <typename Fill>
-    void write_packet(Fill fill) {
-        {
-            pbf_builder<perfetto::Trace> file{output_.buffer()};
-            pbf_builder<Packet> packet{file, perfetto::Trace::packet};
-            packet.add_uint32(Packet::trusted_packet_sequence_id, SEQUENCE_ID);
-            fill(packet);
-        }
-        output_.flush_if_full();
-    }
-
     trace::Output& output_;
+    perfetto::Scheduling scheduling_;
+    uint32_t first_tid_ = 0;
+    uint32_t highest_tid_ = 0;
     uint64_t track_count_ = 0;
     uint64_t boot_track_ = 0;
     uint64_t offset_ = 0; // in nanoseconds, as is latest_

@@ -95,6 +95,10 @@ std::string_view Scene::thread_name(uint32_t id) const {
     return found != thread_names_.end() ? std::string_view{found->second} : UNNAMED;
 }
 
+bool Scene::is_idle(uint32_t thread) const {
+    return thread_name(thread).starts_with(IDLE_PREFIX);
+}
+
 std::string Scene::thread_title(uint32_t id) const {
     return fmt::format("{} #{}", thread_name(id), id);
 }
@@ -156,7 +160,7 @@ void Scene::on_wait(const analysis::Wait& wait) {
 }
 
 void Scene::on_state(const analysis::StateSpan& state) {
-    const bool idle = thread_name(state.thread).starts_with(IDLE_PREFIX);
+    const bool idle = is_idle(state.thread);
     Span span = span_over(state, kind_of(state, idle), state.reason);
     // An idle thread is ready whenever it is not running, and waits for nothing.
     if (idle && span.kind == SpanKind::runnable)

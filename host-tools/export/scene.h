@@ -32,6 +32,7 @@ protected:
     uint64_t lost_events() const { return lost_events_; }
     // Its latest name, or UNNAMED if the trace has given none.
     std::string_view thread_name(uint32_t id) const;
+    bool is_idle(uint32_t thread) const;
     // With its id, since threads may share a name.
     std::string thread_title(uint32_t id) const;
 

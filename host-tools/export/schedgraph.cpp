@@ -20,6 +20,9 @@
 namespace exports {
 namespace {
 
+// schedgraph draws every state as a bar. It paints this one in the grey of its background.
+constexpr std::string_view NOTHING = "idle";
+
 // The format has no way to escape a double quote.
 std::string quoted_value(std::string_view text) {
     std::string value = trace::terminal_text(text);
@@ -78,9 +81,9 @@ private:
 
     void add_span(const Span& span) override {
         if (span.kind == SpanKind::wait) {
-            add_states({"lock wait", id_of(span.thread) + " waits"}, span, "blocked", "none");
+            add_states({"lock wait", id_of(span.thread) + " waits"}, span, "blocked", NOTHING);
         } else if (span.kind == SpanKind::lost) {
-            add_states(row_of(span.cpu, 0), span, "lost", "none");
+            add_states(row_of(span.cpu, 0), span, "lost", NOTHING);
         } else if (span.lock == nullptr && span.thread != 0 && !span.is_call()) {
             const bool is_last = span.end_unknown || span.kind == SpanKind::seen || exits(span);
             add_states(row_of(span.cpu, span.thread), span, state_name(span),

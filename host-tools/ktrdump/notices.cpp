@@ -45,6 +45,9 @@ void Notices::on_boot(const trace::Boot& boot) {
     if (settings_.tell_gaps && boot_ != 0)
         tell(fmt::format("boot {} starts here", boot_ + 1));
     Relay::on_boot(boot);
+    if (settings_.tell_rate)
+        tell(fmt::format("the TSC ran at {0} GHz. Tell schedgraph so: schedgraph.py FILE {0}",
+                         static_cast<double>(boot.timestamp_hz) / 1e9));
 }
 
 void Notices::on_gap(const trace::Gap& gap) {
@@ -102,6 +105,8 @@ void Notices::show_console(const std::vector<std::string>& lines) {
 void Notices::on_damage(const trace::Damage& damage) {
     const std::string place =
         damage.line != 0 ? fmt::format("line {}, byte {}: ", damage.line, damage.offset) : "";
+    if (damage.sums_up)
+        return tell(damage.what);
     if (++damages_ <= MAX_DAMAGES_TOLD)
         tell(place + damage.what);
     Relay::on_damage(damage);

@@ -25,6 +25,7 @@ public:
         std::string program;
         bool tell_gaps; // the output has no place for them, nor for the start of a boot
         bool show_console;
+        bool tell_rate = false; // the output is in ticks, and has no place for their rate
     };
 
     Notices(Settings settings, trace::Output& output, Consumer& next)

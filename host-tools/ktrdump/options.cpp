@@ -163,12 +163,6 @@ void declare_output(options::Options line, Options& o) {
               sets(o.diff_kernel));
 }
 
-bool is_same_file(Text one, Text other) {
-    std::error_code absent;
-    return std::filesystem::is_regular_file(one, absent) &&
-           std::filesystem::equivalent(one, other, absent);
-}
-
 // A timestamp and a time since the first event cannot be compared until that event is read.
 bool is_later(const Moment& one, const Moment& other) {
     return one.seconds.has_value() == other.seconds.has_value() &&
@@ -191,16 +185,26 @@ void check_together(const Options& options) {
         throw Error("--since is later than --until");
     if (!options.diff_kernel.empty() && options.diff.empty())
         throw Error("--diff-kernel needs --diff");
-    const bool from_standard_input = options.input.empty() || options.input == "-";
-    for (const std::string& input :
-         {from_standard_input ? "/dev/stdin" : options.input, options.kernel, options.core,
-          options.diff, options.diff_kernel}) {
-        if (is_same_file(input, options.output))
-            throw Error("-o " + options.output + " would overwrite an input");
-    }
 }
 
 } // namespace
+
+bool is_live(const Options& options) {
+    std::error_code ignored;
+    return options.follow ||
+           (options.core.empty() && !std::filesystem::is_regular_file(options.input, ignored));
+}
+
+trace::FileUses files_of(const Options& options) {
+    trace::FileUses files;
+    files.reads("the capture", options.input == "-" ? "" : options.input);
+    files.reads("-N", options.kernel);
+    files.reads("-M", options.core);
+    files.reads("--diff", options.diff == "-" ? "" : options.diff);
+    files.reads("--diff-kernel", options.diff_kernel);
+    files.writes("-o", options.output == "-" ? "" : options.output);
+    return files;
+}
 
 // A comma within <> belongs to the name of a template.
 std::vector<std::string> items_of(const std::string& list) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "host-tools/ktrdump/formats.h"
+#include "host-tools/trace/file_uses.h"
 
 namespace ktrdump {
 
@@ -72,6 +73,12 @@ struct Options {
     std::string diff;
     std::string diff_kernel;
 };
+
+// Whether the trace comes as it happens, and not from a file that is complete.
+bool is_live(const Options& options);
+
+// The files that the options name.
+trace::FileUses files_of(const Options& options);
 
 // What stands between a list's commas.
 std::vector<std::string> items_of(const std::string& list);

@@ -6,6 +6,15 @@
 #include "host-tools/trace/time_merger.h"
 
 namespace ktrdump {
+namespace {
+
+// Someone may be watching the rows of a live trace arrive.
+trace::Output::Delivery delivery_for(const Options& options) {
+    return prints_rows(options) && is_live(options) ? trace::Output::Delivery::as_it_comes
+                                                    : trace::Output::Delivery::whole;
+}
+
+} // namespace
 
 template <typename Stage, typename... Settings>
 void Pipeline::put_in_front(Settings&&... settings) {
@@ -15,7 +24,8 @@ void Pipeline::put_in_front(Settings&&... settings) {
 
 Pipeline::Pipeline(Options options, std::string program)
     : options_(std::move(options)),
-      output_(options_.format->shape == Format::Shape::folder ? "" : options_.output) {
+      output_(options_.format->shape == Format::Shape::folder ? "" : options_.output,
+              delivery_for(options_)) {
     stages_.push_back(make_sink({options_, thread_names_, output_}));
     if (options_.filters.any() && !wants_analysis(options_) &&
         options_.format->shape != Format::Shape::picture)
@@ -27,9 +37,10 @@ Pipeline::Pipeline(Options options, std::string program)
 
     const bool tell_gaps =
         prints_rows(options_) && options_.format->name == "text" && !is_aligned(options_, output_);
-    notices_ = std::make_unique<Notices>(
-        Notices::Settings{std::move(program), tell_gaps, options_.console}, output_,
-        *stages_.back());
+    notices_ =
+        std::make_unique<Notices>(Notices::Settings{std::move(program), tell_gaps, options_.console,
+                                                    options_.format->name == "schedgraph"},
+                                  output_, *stages_.back());
 }
 
 Pipeline::~Pipeline() = default;

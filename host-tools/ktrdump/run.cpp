@@ -26,12 +26,13 @@ constexpr const char* PROGRAM = "ktrdump";
 constexpr auto LOOK_AGAIN = 100ms;
 constexpr auto PATIENCE = 5s;
 
-volatile std::sig_atomic_t interrupted = 0;
+volatile std::sig_atomic_t interrupted = 0; // the signal's number
+int fatal_signal = 0;                       // with which to end, once all is tidy
 
 // A second signal has its usual effect.
 void stop_on_signals() {
     struct sigaction action {};
-    action.sa_handler = [](int) { interrupted = 1; };
+    action.sa_handler = [](int number) { interrupted = number; };
     action.sa_flags = SA_RESETHAND;
     for (const int signal : {SIGINT, SIGTERM, SIGHUP})
         sigaction(signal, &action, nullptr);
@@ -47,15 +48,26 @@ public:
           serial_(input_->is_serial()) {}
 
     void run() {
-        if (serial_ || options_.follow)
+        // Rows that go to standard output are there already, so no signal can lose them.
+        if (is_endless() || !options_.output.empty() || !prints_rows(options_))
             stop_on_signals();
         do {
             read_to_end();
         } while (options_.follow && wait_for_more());
+        if (interrupted != 0 && !is_endless()) {
+            fatal_signal = interrupted;
+            if (input_->size())
+                throw trace::Error("stopped by a signal before the end of the capture. No file has "
+                                   "been written or replaced");
+            say(PROGRAM, "stopped by a signal: the output has only what had come by then");
+        }
         reader_.finish(interrupted != 0 ? Reader::Stop::interrupted : Reader::Stop::end_of_input);
     }
 
 private:
+    // Then a signal is the usual way to stop.
+    bool is_endless() const { return serial_ || options_.follow; }
+
     // A serial line has no end, so the kernel's ending stands for one.
     void read_to_end() {
         const bool rows_show_progress = prints_rows(options_) && pipeline_.output().is_terminal();
@@ -153,7 +165,21 @@ ExitStatus show_on_screen(const Options& options) {
     return outcome.is_damaged ? DAMAGED : READ_WHOLE;
 }
 
-ExitStatus dump(const Options& options) {
+void look_into_folder(std::string& path) {
+    const std::string capture = trace::capture_in(path);
+    if (capture != path)
+        say(PROGRAM, "reading " + capture + ", the newest trace there");
+    path = capture;
+}
+
+ExitStatus dump(Options options) {
+    look_into_folder(options.input);
+    look_into_folder(options.diff);
+    trace::FileUses files = files_of(options);
+    if (options.core.empty() && (options.input.empty() || options.input == "-"))
+        files.reads_standard_input();
+    if (options.output.empty() || options.output == "-")
+        files.writes_standard_output();
     if (options.watch)
         return show_on_screen(options);
     if (options.input.empty() && options.core.empty() && isatty(STDIN_FILENO) != 0)
@@ -176,15 +202,19 @@ int run(const std::vector<std::string>& arguments) {
     // Both are then errors of write(), which Output reports.
     std::signal(SIGPIPE, SIG_IGN);
     std::signal(SIGXFSZ, SIG_IGN);
+    ExitStatus status = READ_WHOLE;
     try {
-        const std::optional<Options> options = parse_options(arguments);
-        return options ? dump(*options) : READ_WHOLE;
+        if (const std::optional<Options> options = parse_options(arguments))
+            status = dump(*options);
     } catch (const trace::BrokenPipe&) {
-        return READ_WHOLE;
+        status = READ_WHOLE;
     } catch (const std::exception& error) {
-        say(PROGRAM, error.what());
-        return NOTHING_READ;
+        say(PROGRAM, trace::message_of(error));
+        status = NOTHING_READ;
     }
+    if (fatal_signal != 0)
+        std::raise(fatal_signal);
+    return status;
 }
 
 } // namespace ktrdump

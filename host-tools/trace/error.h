@@ -17,6 +17,13 @@ struct BrokenPipe : Error {
     BrokenPipe() : Error("the output was closed") {}
 };
 
+// For the user. The library's own text for a lack of memory is only the name of a class.
+inline std::string message_of(const std::exception& error) {
+    return dynamic_cast<const std::bad_alloc*>(&error) == nullptr
+               ? error.what()
+               : "out of memory. Free some, raise any limit (ulimit -v), or use a shorter trace";
+}
+
 // `what`, and the reason that errno gives.
 inline Error system_error(const std::string& what) {
     return Error{what + ": " + std::strerror(errno)};

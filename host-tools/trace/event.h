@@ -101,6 +101,7 @@ struct Damage {
     uint64_t line;   // in the input, from 1; 0 in a core
     uint64_t offset; // in the input, after any unpacking
     std::string what;
+    bool sums_up = false; // it is no new place, but a likely cause of those before
 };
 
 // Whatever takes a trace in: a printer, a filter, an analysis, an export. Each CPU's events and

@@ -61,7 +61,8 @@ size_t FrameScanner::scan(std::string_view bytes) {
     case State::control:
         return scan_escape(next);
     case State::mark_in_frame:
-        if (next != ktr::FRAME_RETRY || !after_break_.empty())
+        // A crash ends the line that it cut short, and then sends its mark.
+        if (next != ktr::FRAME_RETRY || !std::ranges::all_of(after_break_, is_line_break))
             abandon_frame("a frame is cut short", State::mark);
         state_ = State::mark;
         return 0;
@@ -190,8 +191,7 @@ void FrameScanner::abandon_frame(const char* why, State next) {
     if (was_frame) {
         torn_++;
         const size_t extent = frame_bytes_ - after_break_.size() + 2;
-        listener_.on_torn_frame(frame_place_,
-                                std::string{why} + " (" + std::to_string(extent) + " bytes read)");
+        listener_.on_torn_frame(frame_place_, why, extent);
     } else {
         const size_t first_line = std::min(digits_.size(), frame_bytes_ - after_break_.size());
         listener_.on_text(std::string{ktr::MARK, ktr::FRAME_OPEN} + digits_.substr(0, first_line));

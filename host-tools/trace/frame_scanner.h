@@ -33,7 +33,7 @@ public:
         virtual ~Listener() = default;
         virtual void on_text(std::string_view text) = 0;
         virtual void on_frame(Frame frame) = 0;
-        virtual void on_torn_frame(Place place, const std::string& what) = 0;
+        virtual void on_torn_frame(Place place, const char* why, size_t bytes_read) = 0;
         virtual void on_other_version(Place place, char version) = 0;
     };
 

@@ -1,9 +1,13 @@
 #include "host-tools/trace/input.h"
 
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <poll.h>
+#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include <filesystem>
 
 #include "host-tools/trace/error.h"
 
@@ -41,6 +45,26 @@ int open_for_reading(const std::string& path) {
 }
 
 } // namespace
+
+// By number, and not by date: a PC's clock is often wrong.
+std::string capture_in(const std::string& path) {
+    std::error_code error;
+    if (!std::filesystem::is_directory(path, error))
+        return path;
+    std::filesystem::path newest;
+    for (const auto& entry : std::filesystem::directory_iterator{path, error}) {
+        const std::filesystem::path name = entry.path().filename();
+        if (fnmatch("TRACE[0-9][0-9][0-9].KTR", name.c_str(), FNM_CASEFOLD) == 0 &&
+            strcasecmp(name.c_str(), newest.c_str()) > 0)
+            newest = name;
+    }
+    if (error)
+        throw Error("cannot read " + path + ": " + error.message());
+    if (newest.empty())
+        throw Error(path + " is a directory with no TRACEnnn.KTR in it. On the PC, `ktr save` " +
+                    "writes one on the stick");
+    return path / newest;
+}
 
 Input::Input(const std::string& path, uint32_t baud)
     : standard_(path.empty() || path == "-"), buffer_(BUFFER_BYTES, '\0') {

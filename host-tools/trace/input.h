@@ -9,6 +9,9 @@
 
 namespace trace {
 
+// For a folder, such as a mounted stick, its newest TRACEnnn.KTR. Any other path stays as it is.
+std::string capture_in(const std::string& path);
+
 class Input {
 public:
     static constexpr uint32_t USUAL_BAUD = 115200;

@@ -2,6 +2,8 @@
 // and a clean exit. Nothing is written by the destructor: finish with close().
 #pragma once
 
+#include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -9,9 +11,13 @@ namespace trace {
 
 class Output {
 public:
-    // "" and "-" are standard output. A file is created, or emptied, only at the first flush() or
-    // close(), so a run that reads nothing leaves an older file alone.
-    explicit Output(std::string path = "");
+    enum class Delivery : uint8_t {
+        whole,       // it replaces an older file only at close(), and only if all went well
+        as_it_comes, // at the first flush()
+    };
+
+    // "" and "-" are standard output.
+    explicit Output(std::string path = "", Delivery delivery = Delivery::whole);
     Output(const Output&) = delete;
     Output& operator=(const Output&) = delete;
     ~Output();
@@ -37,15 +43,23 @@ public:
     void close();
     bool is_terminal() const;
 
+    // If whoever reads a pipe goes away, calls this once and drops the rest, in place of throwing.
+    void outlive_reader(std::function<void()> on_loss) { on_loss_ = std::move(on_loss); }
+
 private:
     static constexpr size_t FULL_BYTES = size_t{64} << 10;
 
     bool is_standard() const { return path_.empty() || path_ == "-"; }
     void open();
+    void open_draft();
     [[noreturn]] void fail();
 
     std::string path_;
+    Delivery delivery_ = Delivery::whole;
+    std::string draft_; // the file that is written in its place
     std::string buffer_;
+    std::function<void()> on_loss_;
+    bool has_lost_reader_ = false;
     int descriptor_ = -1;
     bool in_memory_ = false;
     bool closed_ = false;

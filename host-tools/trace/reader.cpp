@@ -19,6 +19,9 @@ namespace trace {
 
 constexpr uint64_t MAX_MIB_WITHOUT_FRAME = 64;
 constexpr size_t FIRST_TEXT_BYTES = 4096;
+constexpr const char* REWRITTEN =
+    "most frames fail. A mail program, a web page or an editor may have rewritten the text: send "
+    "the capture's file itself, as an attachment, and do not paste it";
 
 struct Reader::Stages : FrameScanner::Listener, Sequencer::Listener {
     Stages(KernelFinder finder, Consumer& the_consumer)
@@ -36,6 +39,7 @@ struct Reader::Stages : FrameScanner::Listener, Sequencer::Listener {
 
     void on_frame(Frame frame) override {
         summary.frames++;
+        whole_bytes += frame.text.size();
         report_unmarked_frame(&frame);
         clues.add_frame(frame);
         if (clues.saw_boot())
@@ -48,7 +52,17 @@ struct Reader::Stages : FrameScanner::Listener, Sequencer::Listener {
             damage(*place, "a frame has lost its opening mark");
     }
 
-    void on_torn_frame(Place place, const std::string& what) override { damage(place, what); }
+    void on_torn_frame(Place place, const char* why, size_t bytes_read) override {
+        torn_frames++;
+        torn_bytes += bytes_read;
+        damage(place, fmt::format("{} ({} bytes read)", why, bytes_read));
+    }
+
+    // Noise on a line spoils a frame here and there. Wrapping or escaping spoils all the long ones.
+    bool most_frames_fail() const {
+        return torn_frames > summary.frames || (torn_frames > 1 && torn_bytes > whole_bytes);
+    }
+
     void on_disorder(Place place, const std::string& what) override { damage(place, what); }
 
     void on_other_version(Place place, char version) override {
@@ -122,6 +136,9 @@ struct Reader::Stages : FrameScanner::Listener, Sequencer::Listener {
     KernelFinder find_kernel;
     Consumer& consumer;
     Summary summary;
+    uint64_t torn_frames = 0;
+    uint64_t torn_bytes = 0;
+    uint64_t whole_bytes = 0;
     std::string first_text;
     std::string refusal;
     std::optional<Place> unreported_refusal;
@@ -139,6 +156,8 @@ struct Reader::Stages : FrameScanner::Listener, Sequencer::Listener {
 std::string Reader::Stages::why_nothing_was_read() const {
     if (!refusal.empty())
         return refusal;
+    if (most_frames_fail())
+        return std::string{"no trace could be read: "} + REWRITTEN;
     if (summary.frames != 0)
         return "no trace could be read: the input has frames, but no status frame. Capture for "
                "longer";
@@ -187,6 +206,8 @@ void Reader::finish(Stop stop) {
     if (stages_->decoder)
         stages_->decoder->end();
     stages_->report_refusal();
+    if (stages_->most_frames_fail())
+        stages_->consumer.on_damage({.line = 0, .offset = 0, .what = REWRITTEN, .sums_up = true});
     stages_->consumer.on_finish();
 }
 

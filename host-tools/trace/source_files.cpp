@@ -44,11 +44,17 @@ std::string source_list_line(const std::string& path, std::string_view text) {
            "\n";
 }
 
-SourceFiles::Excerpt SourceFiles::read(const std::string& file) const {
+std::string_view source_checksum(const KernelImage& kernel, const std::string& file) {
     constexpr size_t DIGITS = 2 * size_t{MD5_DIGEST_LENGTH};
-    const std::string_view list = kernel_.contents().source_list;
+    const std::string_view list = kernel.contents().source_list;
     const size_t name = list.rfind(source_list_line(file, "").substr(DIGITS));
-    if (name == std::string_view::npos || name < DIGITS)
+    return name == std::string_view::npos || name < DIGITS ? ""
+                                                           : list.substr(name - DIGITS, DIGITS);
+}
+
+SourceFiles::Excerpt SourceFiles::read(const std::string& file) const {
+    const std::string_view checksum = source_checksum(kernel_, file);
+    if (checksum.empty())
         return {.why_none = "The kernel has no checksum of " + file + ", so it is not quoted."};
     bool has_namesake = false;
     for (const std::filesystem::path& folder : folders_) {
@@ -57,7 +63,7 @@ SourceFiles::Excerpt SourceFiles::read(const std::string& file) const {
             continue;
         std::ostringstream text;
         text << std::ifstream{folder / file}.rdbuf();
-        if (list.substr(name - DIGITS).starts_with(source_list_line(file, text.str())))
+        if (source_list_line(file, text.str()).starts_with(checksum))
             return {1, source_lines_in(text.str())};
         has_namesake = true;
     }

@@ -14,6 +14,9 @@ constexpr uintmax_t LARGEST_SOURCE_BYTES = 4 << 20;
 // A line of the section SOURCE_LIST.
 std::string source_list_line(const std::string& path, std::string_view text);
 
+// What the kernel has for that file. Empty if it has none.
+std::string_view source_checksum(const KernelImage& kernel, const std::string& file);
+
 class SourceFiles {
 public:
     struct Excerpt {

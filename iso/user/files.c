@@ -66,7 +66,7 @@ static bool check_file(int file) {
 int main(int argc, char** argv) {
     const int count = argc == 2 ? parse_count(argv[1]) : -1;
     if (count < 0)
-        usage("COUNT");
+        usage("COUNT, from 0 to " LARGEST_COUNT);
     const int on_disk = make_directory("/disk");
     if (on_disk < 0) {
         printf("files: /disk: %s; using RAM, so there will be no io or bus events\n",

@@ -15,7 +15,7 @@ static bool reap(void) {
 int main(int argc, char** argv) {
     const int count = argc == 2 ? parse_count(argv[1]) : -1;
     if (count < 0)
-        usage("COUNT");
+        usage("COUNT, from 0 to " LARGEST_COUNT);
     for (int started = 0, reaped = 0; reaped < count; reaped++) {
         for (; started < count && started - reaped < AT_ONCE; started++) {
             const int pid = fork();

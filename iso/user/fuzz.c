@@ -251,7 +251,7 @@ int main(int argc, char** argv) {
     const int count = argc == 2 || argc == 3 ? parse_count(argv[1]) : -1;
     const int seed = argc == 3 ? parse_count(argv[2]) : 1;
     if (count < 0 || seed < 0)
-        usage("COUNT [SEED]");
+        usage("COUNT [SEED], each from 0 to " LARGEST_COUNT);
     random_state = (2 * (uint32_t)seed + 1) * 0x9e3779b1U; // odd, so never 0
     memset(long_name, 'n', sizeof long_name - 1);
     stacks_end = (uintptr_t)argv | (PAGE - 1);

@@ -207,4 +207,57 @@ TEST(Diff, MatchesTheLocksOfTwoBuilds) {
     EXPECT_EQ(before.ktrdump({"--diff", after.capture}).status, 3);
 }
 
+// Each call site takes the lock a number of times that is its own, so a crossed pair shows.
+class DiffOfEdits : public testing::Test {
+protected:
+    std::string capture_of(const std::string& body, const std::string& arch = "x86_64") {
+        support::write_file(folder_ / "sites.cpp", R"(#include "kernel/shell/command.h"
+            #include "kernel/sync/spinlock.h"
+            Spinlock sites_lock{"sites"};
+            #define TAKE(times) for (int i = 0; i < times; i++) { SpinGuard guard{sites_lock}; }
+            bool sites(uint32_t count) {
+            )" + body + R"(
+                return true;
+            }
+            WORKLOAD(sites, "sites", 0, "");)");
+        const Result result = support::run_darter(
+            {"run", "--arch", arch, "--seed", "0", "--cpus", "1", "--unchecked", "--with",
+             "sites.cpp", "--save", "capture", "-c", "ktr enable spin_*; run sites 1"},
+            {.directory = folder_.path()});
+        EXPECT_EQ(result.status, 0) << result;
+        return support::read_file(folder_ / "capture");
+    }
+
+    std::multiset<std::string> rows_of(const std::string& ours, const std::string& theirs) {
+        support::write_file(folder_ / "theirs", theirs);
+        const Result result = support::run_ktrdump(
+            {"--format", "json", "--diff", folder_ / "theirs", "-"}, {.input = ours});
+        std::multiset<std::string> rows;
+        for (const std::string& line : support::lines_of(result.out)) {
+            const json row = json::parse(line);
+            for (const json& path :
+                 row.value("lock", "") == "sites" ? row["paths"] : json::array()) {
+                const auto count = [&](const char* side) {
+                    return path[side].is_null() ? "-" : path[side]["acquisitions"].dump();
+                };
+                rows.insert(count("a") + "/" + count("b") + (path["several_sites"] ? " all" : ""));
+            }
+        }
+        return rows;
+    }
+
+private:
+    support::TemporaryFolder folder_;
+};
+
+TEST_F(DiffOfEdits, PairsCallSitesByTheirLinesWhateverTheirAddresses) {
+    const std::string first = capture_of("if (count) TAKE(3)\n TAKE(50)");
+    // The compiler moves the first site behind the second, and both lines move down.
+    const std::string second = capture_of("\nif (count) [[unlikely]] TAKE(3)\n\n TAKE(50)");
+    EXPECT_THAT(rows_of(first, second), ElementsAre("3/3", "50/50"));
+    EXPECT_THAT(rows_of(first + second, second), ElementsAre("100/50", "6/3"));
+    EXPECT_THAT(rows_of(first, capture_of("TAKE(7)\n TAKE(3)\n TAKE(50)")),
+                ElementsAre("53/60 all"));
+}
+
 } // namespace

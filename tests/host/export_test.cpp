@@ -212,7 +212,7 @@ TEST(Schedgraph, GivesEachThreadsStatesNewestFirst) {
     const std::string link = R"(linkedto:"say 'hi'\x0a #1")";
     EXPECT_THAT(states,
                 ElementsAre("9000" + thread + R"("unknown", attributes: none)",
-                            "8000" + waits + R"("none", attributes: none)",
+                            "8000" + waits + R"("idle", attributes: none)",
                             "7000" + thread + R"("running", attributes: prio:8)",
                             "6500" + thread + R"("runq add", attributes: reason:"wakeup", )" + link,
                             "3000" + thread + R"("blocked", attributes: reason:"mutex")",

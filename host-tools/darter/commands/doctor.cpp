@@ -3,6 +3,7 @@
 #include "host-tools/darter/command.h"
 #include "host-tools/darter/machine/build.h"
 #include "host-tools/darter/machine/firmware.h"
+#include "host-tools/darter/machine/qemu.h"
 #include "host-tools/darter/system/child.h"
 #include "host-tools/darter/system/descriptor.h"
 
@@ -33,8 +34,8 @@ struct Tool {
 };
 
 constexpr Tool TOOLS[] = {
-    {"qemu-system-x86_64", "qemu-system-x86", {6, 0}, Need::to_run},
-    {"qemu-system-i386", "qemu-system-x86", {6, 0}, Need::to_run},
+    {"qemu-system-x86_64", "qemu-system-x86", {OLDEST_QEMU, 0}, Need::to_run},
+    {"qemu-system-i386", "qemu-system-x86", {OLDEST_QEMU, 0}, Need::to_run},
     {"clang++", "clang", {14, 0}, Need::to_run},
     {"ld.lld", "lld", {14, 0}, Need::to_run},
     {"nasm", "nasm", {2, 14}, Need::to_run},

@@ -18,6 +18,9 @@ public:
     }
 
     int run() override {
+        trace::FileUses files;
+        KernelChoice{}.add_inputs(files);
+        files.writes("-o", output_);
         const Build build = own_build();
         Image image{build.image()};
         image.boot_into(settings_);

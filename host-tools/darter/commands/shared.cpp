@@ -50,6 +50,17 @@ void KernelChoice::declare(Options& options) {
     options.flag("--unchecked", "Check no file, for timing", unchecked_);
 }
 
+void KernelChoice::add_inputs(trace::FileUses& files) const {
+    for (const std::string& file : with_)
+        files.reads("--with", file);
+    const Build own = locate_own_build();
+    files.reads("Darter's image", own.image());
+    for (const std::string& arch : ARCHES) {
+        files.reads("Darter's kernel", own.kernel(arch));
+        files.reads("Darter's image", own.replay_image(arch));
+    }
+}
+
 Build KernelChoice::build(const std::string& arch, bool in_real_time) {
     if (!is_custom())
         return own_build();

@@ -4,6 +4,7 @@
 #include "host-tools/darter/command.h"
 #include "host-tools/darter/machine/build.h"
 #include "host-tools/darter/machine/qemu.h"
+#include "host-tools/trace/file_uses.h"
 #include "host-tools/trace/kernel_store.h"
 
 namespace darter {
@@ -27,6 +28,9 @@ public:
     bool has_own_files() const { return !with_.empty(); }
     // --with and --unchecked: the user wants to see how long the code really takes.
     bool is_for_timing() const { return has_own_files() && unchecked_ && lab_.empty(); }
+
+    // The user's files, and the kernels and image that a run boots.
+    void add_inputs(trace::FileUses& files) const;
 
     // A custom kernel is built now, and lasts as long as this object. It has only the replay
     // image, or if it is to run in real time, only darter.iso.

@@ -1,6 +1,7 @@
 #include "host-tools/darter/machine/boot.h"
 
 #include "host-tools/darter/command.h"
+#include "host-tools/darter/machine/capture_file.h"
 #include "host-tools/darter/machine/handover.h"
 #include "host-tools/darter/machine/replay_image.h"
 #include "host-tools/darter/machine/witness.h"
@@ -10,7 +11,6 @@
 #include "host-tools/trace/reader.h"
 
 #include <algorithm>
-#include <fcntl.h>
 #include <filesystem>
 #include <fmt/core.h>
 #include <poll.h>
@@ -86,7 +86,7 @@ public:
             if (!path.empty())
                 require_writable(path);
         if (!request.capture_path.empty())
-            capture_ = open_file(request.capture_path, O_WRONLY | O_CREAT | O_TRUNC);
+            capture_.emplace(request.capture_path);
     }
 
     BootOutcome run() {
@@ -136,8 +136,8 @@ private:
         const std::string bytes = read_some(qemu_->serial_output());
         if (bytes.empty())
             return false;
-        if (capture_.is_open())
-            write_all(capture_.get(), bytes, request_.capture_path);
+        if (capture_)
+            capture_->append(bytes);
         const std::string kernels{handover_.filter(bytes)};
         if (request_.on_bytes)
             request_.on_bytes(kernels);
@@ -318,7 +318,7 @@ private:
     const std::shared_ptr<const trace::KernelImage> kernel_;
     const std::optional<Image> image_; // one of these two
     const Descriptor replay_;
-    Descriptor capture_;
+    std::optional<CaptureFile> capture_;
     std::optional<Qemu> qemu_;
     Witness witness_;
     trace::Reader reader_;

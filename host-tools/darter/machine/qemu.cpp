@@ -4,6 +4,8 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <map>
+#include <mutex>
 #include <sstream>
 #include <stdexcept>
 #include <unistd.h>
@@ -20,6 +22,21 @@ std::string qemu_program(const std::string& arch) {
     if (!find_program(program))
         throw std::runtime_error{program + " is missing: install the package qemu-system-x86"};
     return program;
+}
+
+// An older one starts, and then fails in ways that point elsewhere. Each is asked only once.
+void require_recent_qemu(const std::string& arch) {
+    static std::mutex lock;
+    static std::map<std::string, std::string> versions;
+    const std::lock_guard guard{lock};
+    if (!versions.contains(arch))
+        versions[arch] = qemu_version(arch);
+    const std::string& version = versions[arch];
+    if (unsigned major = 0; std::istringstream{version} >> major && major < OLDEST_QEMU)
+        throw std::runtime_error{
+            fmt::format("{} is version {}, which is too old: Darter needs {}.0 "
+                        "or later. Install a newer qemu-system-x86",
+                        qemu_program(arch), version, OLDEST_QEMU)};
 }
 
 // The hexadecimal number after `label`.
@@ -50,6 +67,7 @@ std::string qemu_version(const std::string& arch) {
 }
 
 Qemu::Qemu(const Hardware& hardware, const BootMedium& medium) {
+    require_recent_qemu(hardware.arch);
     Arguments command{qemu_program(hardware.arch), "-nodefaults", "-no-user-config", "-S"};
     command += {"-accel", "tcg", "-nic", "none", "-display", "none", "-no-reboot", "-no-shutdown"};
     command += {"-smp", std::to_string(hardware.cpus), "-m", std::to_string(hardware.memory_mib)};

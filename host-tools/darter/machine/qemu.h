@@ -8,6 +8,8 @@
 
 namespace darter {
 
+constexpr unsigned OLDEST_QEMU = 6; // its major version
+
 constexpr uint64_t MOST_MEMORY_MIB = 1 << 20;
 
 struct Hardware {

@@ -3,28 +3,30 @@
 namespace darter {
 namespace {
 
-std::atomic<bool> flags[NSIG];
+std::atomic<SignalFlag*> owners[NSIG];
 
 } // namespace
 
-SignalFlag::SignalFlag(int number) : number_{number} {
-    flags[number] = false;
-    sigaction(number, nullptr, &before_);
-    // A script's background jobs start with the keyboard's signals ignored, and should stay so.
-    if (before_.sa_handler == SIG_IGN)
-        return;
+SignalFlag::SignalFlag(std::initializer_list<int> numbers) {
     struct sigaction action {};
-    action.sa_handler = [](int caught) { flags[caught] = true; };
+    action.sa_handler = [](int number) {
+        SignalFlag& owner = *owners[number];
+        owner.caught_ = number;
+        owner.flag_ = true;
+    };
     action.sa_flags = SA_RESTART | SA_RESETHAND;
-    sigaction(number, &action, nullptr);
+    for (const int number : numbers) {
+        owners[number] = this;
+        sigaction(number, nullptr, &before_[number]);
+        // A script's background jobs start with the keyboard's signals ignored, and should stay so.
+        if (before_[number].sa_handler != SIG_IGN)
+            sigaction(number, &action, nullptr);
+    }
 }
 
 SignalFlag::~SignalFlag() {
-    sigaction(number_, &before_, nullptr);
-}
-
-std::atomic<bool>& SignalFlag::flag() const {
-    return flags[number_];
+    for (const auto& [number, action] : before_)
+        sigaction(number, &action, nullptr);
 }
 
 } // namespace darter

@@ -1,5 +1,7 @@
 #include "host-tools/ktrdump/watch/errand.h"
 
+#include "host-tools/trace/error.h"
+
 #include <fcntl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -31,7 +33,7 @@ Errand::Errand(const std::function<std::string()>& work) : process_(fork()) {
     try {
         text = work();
     } catch (const std::exception& error) {
-        text = error.what();
+        text = trace::message_of(error);
         has_failed = true;
     }
     const bool is_told = write(text_.get(), text.data(), text.size()) == std::ssize(text);

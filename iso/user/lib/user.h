@@ -52,6 +52,7 @@ int for_each_input(char** paths, long (*use)(int fd, const char* path));
 
 // The value of a string of decimal digits, or -1 if it is anything else or does not fit.
 int parse_count(const char* text);
+#define LARGEST_COUNT "2147483647"
 
 // ---- malloc.c ----
 

@@ -66,9 +66,14 @@ void measure_ktrdump(Session& session) {
     const auto readings =
         session.on_each_arch([&](const std::string& arch) { return time_ktrdump(session, arch); });
     for (size_t i = 0; i < readings.size(); i++) {
-        const Peer peer{"babeltrace2", readings[i]["babeltrace2_time"], 5};
-        session.add({"ktrdump_time", "ktrdump -a", "ns an event", {}, peer}, session.arches[i],
-                    readings[i]["ktrdump_time"]);
+        const Peer peer{"babeltrace2", readings[i]["babeltrace2_time"], 10};
+        session.add({"ktrdump_time", "ktrdump -a, the median pair", "ns an event", {}, peer},
+                    session.arches[i],
+                    readings[i][peer.figure.value ? "paired_time" : "ktrdump_time"]);
+    }
+    if (session.with_peers) {
+        session.add({"lowest_ratio", "ktrdump -a, the worst pair", "times as fast"}, readings);
+        session.add({"highest_ratio", "ktrdump -a, the best pair", "times as fast"}, readings);
     }
     for (size_t i = 0; i < readings.size(); i++) {
         const Peer peer{"babeltrace2", readings[i]["babeltrace2_memory"]};

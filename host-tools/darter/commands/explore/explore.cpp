@@ -72,6 +72,9 @@ public:
         if (is_by_seeds() && faults().most != 0)
             throw std::runtime_error{"a search by seeds lets nothing fail: leave out --seeds and "
                                      "--first-seed to search with --faults"};
+        trace::FileUses files;
+        kernel_.add_inputs(files);
+        files.writes("--json", json_path_);
         const Descriptor json =
             json_path_.empty() ? Descriptor{} : open_file(json_path_, O_WRONLY | O_CREAT | O_TRUNC);
         if (!is_by_seeds())
@@ -98,7 +101,7 @@ private:
     Verdict search(const Arguments& tests, const IgnoredKinds& ignored) {
         std::optional<SignalFlag> interrupt;
         if (!is_by_seeds()) {
-            request_.cancel = &interrupt.emplace(SIGINT).flag();
+            request_.cancel = &interrupt.emplace(std::initializer_list<int>{SIGINT}).flag();
             // The explorer has limits of its own, and this one would count the time of all
             // schedules.
             std::erase_if(request_.boot_options, [](const std::string& option) {

@@ -7,6 +7,7 @@
 #include "host-tools/darter/system/files.h"
 #include "host-tools/darter/system/words.h"
 #include "host-tools/trace/escape.h"
+#include "host-tools/trace/file_uses.h"
 
 #include <algorithm>
 #include <fcntl.h>
@@ -159,6 +160,10 @@ public:
         const AnswerName name{name_};
         const GradeOptions options = grade_options();
         name_the_outputs(*name.lab);
+        trace::FileUses files;
+        files.reads("the download", download_);
+        files.writes("-o", output_);
+        files.writes("the file of answers", answers_);
         const std::vector<Student> students =
             students_in(download_, {output_, feedback_, answers_});
         if (students.empty())

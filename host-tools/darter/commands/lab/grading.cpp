@@ -4,6 +4,7 @@
 #include "host-tools/darter/commands/lab/grading_command.h"
 #include "host-tools/darter/system/descriptor.h"
 #include "host-tools/trace/escape.h"
+#include "host-tools/trace/file_uses.h"
 #include "labs/runner/submission.h"
 
 #include <fcntl.h>
@@ -25,6 +26,9 @@ public:
 
     int run() override {
         const GradeOptions options = grade_options();
+        trace::FileUses files;
+        files.reads("--from", from_);
+        files.writes("--json", json_path_);
         if (!from_.empty())
             submission_.emplace(from_);
         const std::vector<AnswerName> names = chosen();

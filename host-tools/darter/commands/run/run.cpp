@@ -75,9 +75,15 @@ public:
         const std::optional<ktrdump::Options> printing = printing_options(mode);
         if (!printing)
             return EXIT_CLEAN;
+        require_distinct_files(*printing);
         prints_findings_ = !printing->check;
         complete_request(mode);
         ktrdump::Pipeline pipeline{*printing, "darter"};
+        if (is_saving())
+            pipeline.output().outlive_reader([] {
+                fmt::print(stderr, "darter: nobody reads the rows any more, but the run goes on, "
+                                   "so that what it saves is whole\n");
+            });
 
         std::optional<DebuggerFiles> debugger;
         if (debug_) {
@@ -90,15 +96,32 @@ public:
             };
         }
         try {
-            if (mode == Mode::batch && !debug_)
-                return run_batch(pipeline);
-            return show(request_, pipeline, mode).second;
+            const SignalFlag quit =
+                mode == Mode::batch && !debug_ ? SignalFlag{SIGQUIT} : SignalFlag{};
+            request_.nmi = &quit.flag();
+            return end_as_signalled(show(request_, pipeline, mode));
         } catch (const trace::BrokenPipe&) {
             return EXIT_CLEAN;
         }
     }
 
 private:
+    bool is_saving() const {
+        return !(request_.capture_path + request_.disk_path + request_.core_path).empty();
+    }
+
+    void require_distinct_files(const ktrdump::Options& printing) const {
+        trace::FileUses files = ktrdump::files_of(printing);
+        kernel_.add_inputs(files);
+        files.reads("--replay", replay_path_);
+        files.writes("--save", request_.capture_path);
+        files.writes("--save-disk", request_.disk_path);
+        files.writes("--save-core", request_.core_path);
+        files.writes("--pack", pack_path_);
+        if (printing.output.empty() || printing.output == "-")
+            files.writes_standard_output();
+    }
+
     // A custom kernel is, unless the run needs keys, a disk, UEFI or true times.
     bool is_deterministic() const {
         if (deterministic_ || seed_ != NO_SEED || schedule_ || !pack_path_.empty() ||
@@ -176,10 +199,8 @@ private:
             request_.timeout = std::chrono::seconds{timeout_seconds_};
         else if (mode == Mode::batch && request_.build.is_checked && request_.seed)
             request_.patience = kernel_.programs().empty() ? PATIENCE : PATIENCE_FOR_A_PROGRAM;
-        const bool saving =
-            !(request_.capture_path + request_.disk_path + request_.core_path).empty();
         remember_kernel(request_.build, request_.hardware.arch,
-                        saving ? trace::Keep::for_good : trace::Keep::while_recent);
+                        is_saving() ? trace::Keep::for_good : trace::Keep::while_recent);
     }
 
     void complete_replay() {
@@ -200,9 +221,8 @@ private:
             pack_replay(request_, pack_path_);
     }
 
-    // Also gives the exit status.
-    std::pair<BootOutcome, int> show(const BootRequest& request, ktrdump::Pipeline& pipeline,
-                                     Mode mode) const {
+    // Returns the exit status.
+    int show(BootRequest request, ktrdump::Pipeline& pipeline, Mode mode) {
         std::optional<Inspector> inspector;
         BootOutcome outcome;
         const auto inspected = [&](trace::Consumer& next) -> trace::Consumer& {
@@ -221,11 +241,16 @@ private:
                     "Booting. Ctrl-X quits, and Ctrl-\\ gets the trace out of a hung kernel.\n");
                 terminal.emplace();
             }
+            // A signal ends the run, but only once the rows or the page so far are out.
+            const SignalFlag stop = debug_ ? SignalFlag{} : SignalFlag{SIGINT, SIGTERM, SIGHUP};
+            if (!debug_)
+                request.cancel = &stop.flag();
             Display display{pipeline, mode};
             outcome = boot(request, inspected(display));
+            fatal_signal_ = stop.caught();
         }
         const int status = report(outcome, pipeline);
-        return {outcome, inspector ? report_findings(*inspector, status) : status};
+        return inspector ? report_findings(*inspector, status) : status;
     }
 
     int report_findings(const Inspector& inspector, int status) const {
@@ -240,21 +265,16 @@ private:
         return status == EXIT_CLEAN && !inspector.kinds.empty() ? EXIT_FAILED : status;
     }
 
-    // Ctrl-C ends a batch, but only once the rows or the report so far are out.
-    int run_batch(ktrdump::Pipeline& pipeline) const {
-        const SignalFlag interrupt{SIGINT};
-        const SignalFlag quit{SIGQUIT};
-        BootRequest request = request_;
-        request.cancel = &interrupt.flag();
-        request.nmi = &quit.flag();
-        const auto [outcome, status] = show(request, pipeline, Mode::batch);
-        if (outcome.kind == BootOutcome::Kind::quit)
-            fmt::print(stderr, "darter: interrupted. Ctrl-\\ or --timeout gets the last events "
-                               "out of a hung kernel.\n");
-        if (interrupt.flag()) {
-            std::fflush(stdout);
-            std::raise(SIGINT); // so that a shell's loop ends too
-        }
+    int end_as_signalled(int status) const {
+        if (fatal_signal_ == 0)
+            return status;
+        fmt::print(stderr, "darter: {}\n",
+                   fatal_signal_ == SIGINT ? "interrupted. Ctrl-\\ or --timeout gets the last "
+                                             "events out of a hung kernel."
+                                           : "stopped by a signal: the output has the run so far");
+        std::fflush(stdout);
+        std::signal(fatal_signal_, SIG_DFL);
+        std::raise(fatal_signal_); // so that a shell's loop ends too
         return status;
     }
 
@@ -277,6 +297,7 @@ private:
     std::string pack_path_;
     std::string replay_path_;
     std::optional<TemporaryFolder> unpacked_;
+    int fatal_signal_ = 0;
     bool deterministic_ = false;
     bool prints_findings_ = true;
     bool stay_ = false;
