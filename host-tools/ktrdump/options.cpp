@@ -16,7 +16,8 @@ using Text = const std::string&;
 
 constexpr const char* OPENING =
     R"(Prints the trace in a capture of Darter's serial port, on a serial device, or in a core. Name the
-capture or the device among the options; with neither, or with -, it reads standard input.
+capture or the device among the options; with neither, or with -, it reads standard input. Given
+the folder of a mounted stick, it reads the newest trace there.
 )";
 
 constexpr const char* CLOSING =

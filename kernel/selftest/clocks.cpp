@@ -123,6 +123,6 @@ Verdict check_clocks() {
     const uint32_t most = in_milliseconds(last.before - first.after) + 1;
     const bool agree = least * 100ULL <= truth * (100 + PERCENT_ALLOWED) &&
                        most * 100ULL >= truth * (100 - PERCENT_ALLOWED);
-    return verdict(agree ? ok : failed, "the CPUs agree%s %u ms of the RTC took %u to %u of theirs",
+    return verdict(agree ? ok : failed, "the CPUs agree%s count %u ms of the RTC as %u to %u",
                    agree ? ", and" : ", but", truth, least, most);
 }

@@ -1,5 +1,6 @@
 // Bytes on the serial line for each event, and how fast ktrdump turns them into rows.
 
+#include "host-tools/darter/commands/bench/entropy.h"
 #include "host-tools/darter/commands/bench/session.h"
 #include "host-tools/darter/system/descriptor.h"
 #include "host-tools/darter/system/temporary_folder.h"
@@ -40,6 +41,20 @@ void add_wire_row(Session& session, const WireCase& wire, Timing timing) {
                 readings);
 }
 
+void add_entropy_rows(Session& session) {
+    const auto readings = session.on_each_arch([&](const std::string& arch) {
+        const TemporaryFolder folder;
+        observe(session.build, arch, {FORK.commands, 4, Timing::ordinary, folder / "capture"});
+        const Entropy parts = estimate_entropy(folder / "capture", session.build.kernel(arch));
+        return reading("entropy", parts.times + parts.paths + parts.arguments) +
+               reading("entropy_times", parts.times) + reading("entropy_paths", parts.paths) +
+               reading("entropy_arguments", parts.arguments);
+    });
+    session.add({"entropy", std::string{FORK.what} + ", entropy", "bytes an event"}, readings);
+    for (const std::string part : {"times", "paths", "arguments"})
+        session.add({"entropy_" + part, "Of that, the " + part, "bytes an event"}, readings);
+}
+
 std::string time_ktrdump(const Session& session, const std::string& arch) {
     const TemporaryFolder folder;
     const Observed run =
@@ -60,6 +75,8 @@ void measure_wire(Session& session) {
         if (!session.counts_only)
             add_wire_row(session, wire, Timing::ordinary);
     }
+    if (!session.counts_only)
+        add_entropy_rows(session);
 }
 
 void measure_ktrdump(Session& session) {
