@@ -61,8 +61,9 @@ std::string capture_in(const std::string& path) {
     if (error)
         throw Error("cannot read " + path + ": " + error.message());
     if (newest.empty())
-        throw Error(path + " is a directory with no TRACEnnn.KTR in it. On the PC, `ktr save` " +
-                    "writes one on the stick");
+        throw Error("cannot read " + path +
+                    ": Is a directory, with no TRACEnnn.KTR in it. On the PC, " +
+                    "`ktr save` writes one on the stick");
     return path / newest;
 }
 

@@ -145,7 +145,8 @@ TEST_F(CheckedPage, TheExplorersCommandOpensOnItsStoryAndEachRowLeadsToItsEvent)
     EXPECT_GT(folds, 0U);
     EXPECT_THAT(drawn_after("z"), HasSubstr("table[2].count"));
 
-    // A capture may come from anywhere, so ktrdump reads no file that it names.
+    // A capture may come from anywhere, so ktrdump quotes only the very file that was compiled.
+    write_file(folder_ / "mine.cpp", read_file(folder_ / "mine.cpp") + "// edited\n");
     const Result dump =
         run_ktrdump({"--format", "html", "-o", "p.html", "capture"}, {.directory = folder_.path()});
     ASSERT_EQ(dump.status, 0) << dump;
@@ -157,7 +158,7 @@ TEST_F(CheckedPage, TheExplorersCommandOpensOnItsStoryAndEachRowLeadsToItsEvent)
 TEST_F(CheckedPage, LeadsWithAnOverrunAndDoesNotCallItAPanic) {
     ASSERT_NO_FATAL_FAILURE(open_failed_run({"run", "--with", "mine.cpp", "-c", "run careless 1"}));
     EXPECT_THAT(text("#lead"), AllOf(StartsWith("out-of-bounds: "), HasSubstr("nodes")));
-    EXPECT_EQ(text("#headline > b"), "The kernel was stopped.");
+    EXPECT_EQ(text("#crash"), "The kernel was stopped.");
     EXPECT_THAT(text("#headline, #findings"), Not(HasSubstr("panic")));
     EXPECT_EQ(text("#story-tab:not([hidden]), #tabs [aria-pressed=true]"), "Findings (1)");
     EXPECT_THAT(text("#findings li .path"), StartsWith("mine.cpp:38"));
@@ -168,7 +169,7 @@ TEST_F(CheckedPage, LeadsWithAnOverrunAndDoesNotCallItAPanic) {
 TEST_F(CheckedPage, LeadsWithAStuckThreadAndDoesNotCallItAPanic) {
     ASSERT_NO_FATAL_FAILURE(open_failed_run({"run", "--with", "mine.cpp", "-c", "run careless 0"}));
     EXPECT_THAT(text("#lead"), StartsWith("stuck: "));
-    EXPECT_EQ(text("#headline > b"), "The kernel got stuck.");
+    EXPECT_EQ(text("#crash"), "The kernel got stuck.");
     EXPECT_THAT(text("#headline, #findings"),
                 AllOf(HasSubstr("mine.cpp:36"), Not(HasSubstr("panic"))));
 }

@@ -40,6 +40,8 @@ std::vector<PerfettoTrace::Mark> marks_of(std::vector<PacketFields> packets) {
     std::map<std::string, std::string> paths;
     std::vector<PerfettoTrace::Mark> marks;
     for (PacketFields& packet : packets) {
+        if (packet.contains("last_read_event_timestamp"))
+            continue; // a switch or a wakeup, which tests/boot/perfetto_test.cpp judges
         if (packet.contains("uuid")) {
             const std::string parent = packet["parent_uuid"];
             paths[packet["uuid"]] = (parent.empty() ? "" : paths.at(parent) + "/") + packet["name"];
