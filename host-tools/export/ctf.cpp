@@ -54,7 +54,8 @@ void put_event(std::string& out, const trace::Event& event) {
 class CpuStream {
 public:
     CpuStream(const std::string& folder, uint32_t cpu)
-        : file_(folder + "/cpu" + std::to_string(cpu)), cpu_(cpu) {}
+        : file_(folder + "/cpu" + std::to_string(cpu), trace::Output::Delivery::as_it_comes),
+          cpu_(cpu) {}
 
     void add(const trace::Event& event) {
         report_losses(event.timestamp);

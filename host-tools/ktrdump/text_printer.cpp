@@ -198,9 +198,25 @@ private:
             out += caller_cell(event.caller2);
             out += caller_cell(event.caller1);
         }
-        out += site_cells(*event.site);
-        if (shown.trace)
-            append_trace(out += ' ', event);
+        out += last_cells(event);
+    }
+
+    // The ID, the file and the trace text. Most events repeat a recent one's site and arguments.
+    const std::string& last_cells(const trace::Event& event) {
+        if (!options_.columns.trace)
+            return site_cells(*event.site);
+        constexpr uint64_t GOLDEN = 0x9e3779b97f4a7c15;
+        uint64_t hash = event.site->number;
+        for (size_t i = 0; i < HASHED_WORDS; i++)
+            hash = (hash + event.words[i]) * GOLDEN;
+        RecentCells& recent = recent_cells_[hash >> (64 - RECENT_BITS)];
+        if (recent.site != event.site || recent.words != event.words || options_.names) {
+            recent.site = event.site;
+            recent.words = event.words;
+            recent.text = site_cells(*event.site);
+            append_trace(recent.text += ' ', event);
+        }
+        return recent.text;
     }
 
     // One append costs less than five.
@@ -240,9 +256,18 @@ private:
         trace::escape_for_terminal(out, start);
     }
 
+    struct RecentCells {
+        const trace::Site* site = nullptr;
+        decltype(trace::Event::words) words{};
+        std::string text;
+    };
+    static constexpr unsigned RECENT_BITS = 12;
+    static constexpr size_t HASHED_WORDS = 4;
+
     bool aligned_;
     bool coloured_;
     Layout layout_;
+    std::vector<RecentCells> recent_cells_{size_t{1} << RECENT_BITS};
     TextCache<trace::Caller> callers_;
     TextCache<trace::Site> sites_;
 };

@@ -1,10 +1,12 @@
 #include "host-tools/trace/output.h"
 
 #include <fcntl.h>
+#include <fmt/core.h>
 #include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <filesystem>
 #include <utility>
 
@@ -12,8 +14,18 @@
 #include "host-tools/trace/file_uses.h"
 
 namespace trace {
+namespace {
 
 constexpr mode_t READ_AND_WRITE = 0666;
+
+// Not a device or a pipe, nor a name for a file that someone has open, such as /dev/stdout.
+bool can_be_replaced(const std::string& path) {
+    std::error_code ignored;
+    return !std::filesystem::is_other(path, ignored) && !path.starts_with("/dev/std") &&
+           !path.starts_with("/dev/fd/") && !path.starts_with("/proc/");
+}
+
+} // namespace
 
 Output::Output(std::string path, Delivery delivery) : path_(std::move(path)), delivery_(delivery) {
     if (is_standard())
@@ -41,7 +53,9 @@ void Output::open_draft() {
     const bool replaces = stat(target.c_str(), &old) == 0;
     if (replaces && access(target.c_str(), W_OK) != 0)
         fail();
-    const std::string draft = target.parent_path() / (".ktrdump-" + std::to_string(gettid()));
+    static std::atomic<unsigned> drafts;
+    const std::string draft =
+        target.parent_path() / fmt::format(".ktrdump-{}-{}", getpid(), drafts++);
     unlink(draft.c_str()); // one that a killed process has left
     descriptor_ = ::open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, READ_AND_WRITE);
     if (descriptor_ < 0)
@@ -54,8 +68,7 @@ void Output::open_draft() {
 void Output::open() {
     if (descriptor_ >= 0 || closed_)
         return;
-    std::error_code ignored;
-    if (delivery_ == Delivery::whole && !std::filesystem::is_other(path_, ignored))
+    if (delivery_ == Delivery::whole && can_be_replaced(path_))
         return open_draft();
     descriptor_ = ::open(path_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, READ_AND_WRITE);
     if (descriptor_ < 0)

@@ -5,7 +5,8 @@
 namespace trace {
 
 void TimeMerger::Queue::pop_front() {
-    if (++first * 2 > items.size()) {
+    constexpr size_t WORTH_MOVING = 1024;
+    if (++first == items.size() || (first > WORTH_MOVING && first * 2 > items.size())) {
         items.erase(items.begin(), items.begin() + static_cast<ptrdiff_t>(first));
         first = 0;
     }

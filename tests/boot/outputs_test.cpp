@@ -111,6 +111,12 @@ TEST_F(Outputs, AFailedWriteLeavesTheOldFileAndNothingElse) {
     EXPECT_THAT(read_file(page), HasSubstr("acquired"));
 }
 
+TEST_F(Outputs, SeveralLongFilesMayBeWrittenInOneFolderAtOnce) {
+    saved("run contend 2000");
+    const Result result = shell("ktrdump --format ctf -o ctf capture && ls -A ctf");
+    EXPECT_EQ(result.out, "cpu0\ncpu1\ncpu2\ncpu3\nmetadata\n") << result;
+}
+
 TEST_F(Outputs, NoTwoOfThemAndNoInputMayBeOneFile) {
     saved("run pmap 1");
     ASSERT_EQ(shell("echo 'int main(){}' >a.c; ln capture hard; ln -s new dangling").status, 0);

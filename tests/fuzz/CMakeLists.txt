@@ -38,7 +38,7 @@ target_compile_definitions(reader-fuzzer PRIVATE "FUZZ_FOLDER=\"${CMAKE_CURRENT_
 target_compile_options(reader-fuzzer PRIVATE -O1 -gline-tables-only ${sanitizers}
                                              -fno-sanitize-coverage=trace-cmp)
 target_link_options(reader-fuzzer PRIVATE ${sanitizers})
-target_link_libraries(reader-fuzzer PRIVATE fmt ${ELF_LIBRARY} ${DW_LIBRARY} z)
+target_link_libraries(reader-fuzzer PRIVATE fmt ${ELF_LIBRARY} ${DW_LIBRARY} ${MD_LIBRARY} z)
 
 add_test(NAME fuzz_reader CONFIGURATIONS full
          COMMAND ${sanitizer_launcher} "${CMAKE_CURRENT_SOURCE_DIR}/briefly" $<TARGET_FILE:reader-fuzzer>)

@@ -13,11 +13,12 @@ struct WireCase {
     const char* what;
     const char* commands;
     double at_most;
+    double ordinary_at_most = at_most;
 };
 
 constexpr WireCase PMAP{"pmap", "run pmap 5000", "run pmap 5000", 5};
 constexpr WireCase CONTEND{"contend", "run contend 2000", "run contend 2000", 5};
-constexpr WireCase FORK{"fork", "run fork 200, all events", "ktr enable *; run fork 200", 8};
+constexpr WireCase FORK{"fork", "run fork 200, all events", "ktr enable *; run fork 200", 8, 6};
 
 // Every byte counts: console text and status frames too.
 double bytes_an_event(const Build& build, const std::string& arch, const WireCase& wire,
@@ -37,7 +38,8 @@ void add_wire_row(Session& session, const WireCase& wire, Timing timing) {
         return reading(id, bytes_an_event(session.build, arch, wire, timing));
     });
     session.add({id, std::string{wire.what} + (exact ? ", deterministic" : ""), "bytes an event",
-                 wire.at_most, Peer{"ftrace's ring", session.linux_figure("ring bytes")}},
+                 exact ? wire.at_most : wire.ordinary_at_most,
+                 Peer{"ftrace's ring", session.linux_figure("ring bytes")}},
                 readings);
 }
 
