@@ -55,6 +55,7 @@ int dispatch(const options::Words& words) {
 int main(int argc, char** argv) {
     // A closed pipe then shows as a failed write, and destructors still run.
     std::signal(SIGPIPE, SIG_IGN);
+    trace::explain_uncaught_lack_of_memory();
     try {
         return darter::dispatch({argv + 1, argv + argc});
     } catch (const std::exception& error) {

@@ -202,6 +202,7 @@ int run(const std::vector<std::string>& arguments) {
     // Both are then errors of write(), which Output reports.
     std::signal(SIGPIPE, SIG_IGN);
     std::signal(SIGXFSZ, SIG_IGN);
+    trace::explain_uncaught_lack_of_memory();
     ExitStatus status = READ_WHOLE;
     try {
         if (const std::optional<Options> options = parse_options(arguments))

@@ -81,4 +81,4 @@ void disk_detach(Disk& disk);
 
 // A bus brackets its first enumeration with these, and says whether it will go on watching.
 void disks_search_begin();
-void disks_search_end(bool keeps_watching);
+void disks_search_end(bool keeps_watching = false);

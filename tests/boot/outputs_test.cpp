@@ -187,10 +187,13 @@ TEST_F(Outputs, LimitsAreNamed) {
     EXPECT_THAT(boot("i386", "run fork 4294967295", {"--seed", "0"}).err,
                 HasSubstr("from 0 to 2147483647"));
     saved("ktr enable *; run fork 40");
-    const Result result = shell("for i in $(seq 300); do cat capture; done >long; ulimit -d 20000; "
-                                "ktrdump --format html -o page long");
-    EXPECT_EQ(result.status, 2);
-    EXPECT_THAT(result.err, HasSubstr("ktrdump: out of memory"));
+    shell("for i in $(seq 300); do cat capture; done >long");
+    for (int kib = 8000; kib < 20000; kib += 1700) { // so that it runs out in several places
+        const Result result =
+            shell("ulimit -d " + std::to_string(kib) + "; ktrdump --format html -o page long");
+        EXPECT_EQ(result.status, 2) << kib;
+        EXPECT_THAT(result.err, HasSubstr("ktrdump: out of memory"));
+    }
 }
 
 TEST_F(Outputs, SchedgraphsComesWithTheRateToGiveIt) {

@@ -98,6 +98,20 @@ size_t class_of(const Execution& execution) {
     return sum;
 }
 
+// A bare yield changes nothing, so the search does not try a stuck run both with and without it. A
+// real thread ends in a step of its own, but one of these can end in such a yield.
+std::set<std::string> texts_but_for_last_yields(const std::set<Result>& results,
+                                                const Program& program) {
+    std::set<std::string> texts;
+    for (Result result : results) {
+        const bool is_stuck = result.is_stuck(program);
+        for (size_t t = 0; is_stuck && t < program.threads.size(); t++)
+            result.finished[t] &= program.threads[t].back().kind != small::Op::yield ? 1 : 0;
+        texts.insert(small::text_of(result));
+    }
+    return texts;
+}
+
 TEST(CompleteSearch, ReachesEveryResultInFewMoreRunsThanThereAreClasses) {
     size_t runs = 0;
     size_t classes = 0;
@@ -110,8 +124,8 @@ TEST(CompleteSearch, ReachesEveryResultInFewMoreRunsThanThereAreClasses) {
             seen.insert(class_of(execution));
         }
         classes += seen.size();
-        EXPECT_EQ(small::texts_of(reached),
-                  small::texts_of(within(enumerate(program), UINT32_MAX)));
+        EXPECT_EQ(texts_but_for_last_yields(reached, program),
+                  texts_but_for_last_yields(within(enumerate(program), UINT32_MAX), program));
     });
     fmt::print("{} runs for {} classes\n", runs, classes);
     EXPECT_LT(runs, classes * 3 / 2);

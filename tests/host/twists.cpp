@@ -146,7 +146,12 @@ TEST(TwistSearch, EndsWithEveryResultAndNeverClaimsMoreThanItHasRun) {
             ASSERT_NO_FATAL_FAILURE(expect_claim_holds(coverage, all, reached));
             partial_claims += coverage.failures > 0U ? 1 : 0;
         }
-        EXPECT_TRUE(search.coverage().is_complete);
+        // A schedule gets two spurious wakeups at most, and the search must not hide that.
+        size_t spurious = 0;
+        for (const std::vector<Op>& ops : threads)
+            spurious += std::ranges::count_if(
+                ops, [](const Op& op) { return op.kind == Chance::spurious && op.outcomes > 1; });
+        EXPECT_TRUE(search.coverage().is_complete || spurious > 2);
     }
     EXPECT_GT(partial_claims, 100U);
 }

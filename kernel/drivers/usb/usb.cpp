@@ -42,7 +42,7 @@ void port_thread(void* argument) {
     Controller& controller = *static_cast<Controller*>(argument);
     if (const char* fault = start_controller(controller)) {
         fail_controller(controller, fault);
-        disks_search_end(false);
+        disks_search_end();
         return;
     }
     bus_attach("xhci", controller.pci->name);
@@ -83,7 +83,7 @@ bool add_controller(const PciDevice& pci, ControllerOptions options) {
     if (thread_spawn(controller->name, port_thread, controller,
                      {.cpu = BOOT_CPU, .daemon = true}) != nullptr)
         return true;
-    disks_search_end(false);
+    disks_search_end();
     return false;
 }
 

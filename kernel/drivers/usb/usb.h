@@ -16,7 +16,7 @@ bool usb_has_controller();
 bool usb_has_keyboard();
 
 // Prints the controllers and their devices.
-void usb_list(Printer print);
+void usb_list(Printer print = kprintf);
 
 namespace usb {
 
