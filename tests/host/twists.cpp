@@ -6,6 +6,7 @@
 #include "host-tools/explore/twist_search.h"
 #include "tests/support/process.h"
 
+#include <algorithm>
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 
