@@ -36,6 +36,7 @@ SECTIONS {
         */arch/*.cpp.o(.text .text.*)
         memory_text_start = .;
         */kernel/mm/*.cpp.o(.text .text.*)
+        process_text_start = .;
         */kernel/proc/*.cpp.o(.text .text.*)
         memory_text_end = .;
         *(EXCLUDE_FILE(*.checked.o) .text EXCLUDE_FILE(*.checked.o) .text.*)

@@ -16,7 +16,8 @@
 #include "arch/arch.h"
 
 extern "C" {
-extern const char service_text_start[], memory_text_start[], memory_text_end[];
+extern const char service_text_start[], memory_text_start[], process_text_start[],
+    memory_text_end[];
 extern const char checked_text_start[], own_text_start[], user_text_start[], checked_text_end[];
 // The kernel's variables are [checked_data_start, bss_start) and [checked_bss_start, bss_end), but
 // for those that no code under test can depend on. Each range starts with the checked files'.

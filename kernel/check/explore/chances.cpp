@@ -100,10 +100,13 @@ bool check_hooks::zalloc_fails() {
 
 // Whether a service needs a page, for a zone or a page table, depends on what other threads have
 // done under locks that the search does not see. Nor would its failure be a new case: the caller of
-// zalloc() or pmap_enter() sees just the same when it is the item that fails.
+// zalloc() or pmap_enter() sees just the same when it is the item that fails. But kernel/proc
+// takes a page for a process whenever it is asked to, and that may be the call's only allocation.
 bool check_hooks::page_alloc_fails() {
     static constexpr const char* TWISTS[] = {"page_alloc fails"};
-    return explore::is_on && !is_service(this_frame()->caller->return_address) &&
+    const uintptr_t pc = this_frame()->caller->return_address;
+    return explore::is_on &&
+           (!is_service(pc) || lies_in(pc, process_text_start, memory_text_end)) &&
            explore::take_chance(Chance::allocation, TWISTS, this_frame()) != 0;
 }
 

@@ -53,6 +53,18 @@ void touch(AddressSpace& space, size_t page, Access access, PhysAddr watched = {
         expect(page_references(mapped.page) == 1, "a page that can be written to is shared");
 }
 
+// As a fork leaves a page that has been written: shared, and read-only.
+void write_after_fork(AddressSpace& space, size_t page) {
+    const VirtAddr address = HEAP_START + page * PAGE_BYTES;
+    const PhysAddr shared = pmap_lookup(*space.pmap, address).page;
+    if (!shared)
+        return; // touch() has complained
+    page_hold(shared);
+    pmap_protect(*space.pmap, address, address + PAGE_BYTES, Access::user);
+    touch(space, page, Access::write);
+    page_release(shared);
+}
+
 void resize_to(AddressSpace& space, VirtAddr end) {
     const auto change = static_cast<intptr_t>(end.value - space.heap.end.value);
     until_it_works([&] { return heap_resize(space, change); });
@@ -72,6 +84,7 @@ void play_process(uint32_t /*member*/, void* /*argument*/) {
     touch(space, 0, Access::write, zeros);
     touch(space, 1, Access::read, zeros);
     touch(space, 2, Access::write, zeros);
+    write_after_fork(space, 2);
     expect(handle_page_fault(space, HEAP_START + 3 * PAGE_BYTES, Access::user | Access::execute) !=
                Error::none,
            "a fault that wants to run the heap as code succeeds");

@@ -1,10 +1,13 @@
 // `run inversion-late`, for `darter explore`: a thread on another CPU comes for a mutex just as its
 // owner unlocks a second one. The loan must not be lost.
+// `run inversion-turns`: a thread comes for a mutex whose new owner has only just ended its own
+// wait.
 
 #include "kernel/base/panic.h"
 #include "kernel/console/console.h"
 #include "kernel/sched/scheduler.h"
 #include "kernel/shell/command.h"
+#include "kernel/workloads/team.h"
 #include "labs/runner/guest/checking.h"
 
 BEGIN_UNCHECKED
@@ -33,7 +36,18 @@ bool run_inversion_late(uint32_t /*count*/) {
     return is_right;
 }
 
+void take_turns(uint32_t member, void* /*argument*/) {
+    want_kept(nullptr);
+    if (member == 0)
+        want_kept(nullptr);
+}
+
+bool run_inversion_turns(uint32_t /*count*/) {
+    return run_team("equal", 2, take_turns, nullptr);
+}
+
 } // namespace
 END_UNCHECKED
 
 WORKLOAD(run_inversion_late, "inversion-late", 0, "lend a priority while the owner unlocks");
+WORKLOAD(run_inversion_turns, "inversion-turns", 0, "pass a mutex between two equals");

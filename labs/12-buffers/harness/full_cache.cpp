@@ -1,6 +1,7 @@
 // `run buffers-full`: two threads want a block for which no buffer is idle. A third lets the busy
 // buffers go, while a fourth looks one of them up. `run buffers-fill` only sets that scene.
 // `run buffers-steal`: one thread wants a block of another bucket, as a second lets the buffers go.
+// `run buffers-new`: one thread looks a block up, just as another brings it in.
 //
 // A buffer is kept busy by a *pin*: a use that has let the buffer's lock go and has not called
 // brelse(). To the table, that is just like a thread that waits for the lock.
@@ -151,8 +152,18 @@ bool run_buffers_steal(uint32_t /*count*/) {
     return play_in_full_cache(3, steal);
 }
 
+void meet_at_new_block(uint32_t member, void* /*argument*/) {
+    if (Buffer* buffer = member == 0 ? &getblk(disk, 1) : incore(disk, 1))
+        brelse(*buffer);
+}
+
+bool run_buffers_new(uint32_t /*count*/) {
+    return run_team("user", 2, meet_at_new_block, nullptr);
+}
+
 } // namespace
 
+WORKLOAD(run_buffers_new, "buffers-new", 0, "look a block up while it is brought in");
 WORKLOAD(run_buffers_fill, "buffers-fill", 0, "only fill the cache for buffers-full");
 WORKLOAD(run_buffers_full, "buffers-full", 0, "wait for one block in a full cache, twice over");
 WORKLOAD(run_buffers_steal, "buffers-steal", 0, "take a buffer of a full cache for another bucket");
