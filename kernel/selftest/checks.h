@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kernel/lib/types.h"
+#include "kernel/sched/thread.h"
 
 struct Verdict {
     // `untested` is no fault: the PC lacks the part, or nobody pressed a key.
@@ -13,6 +14,9 @@ struct Verdict {
 };
 
 [[gnu::format(printf, 2, 3)]] Verdict verdict(Verdict::Kind kind, const char* format, ...);
+
+// Runs `body` in a thread on `cpu`, and waits for it. False if there is no memory for a thread.
+bool run_on(CpuId cpu, void (*body)(void*), void* argument);
 
 // processors.cpp
 Verdict check_cpus();

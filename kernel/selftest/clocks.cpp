@@ -92,8 +92,7 @@ Verdict check_timer() {
     uint32_t cpu = 0;
     for (; cpu < cpu_count() && nap.ended_by_timer; cpu++) {
         nap = {};
-        if (Thread* thread = thread_spawn("selftest", take_nap, &nap, {.cpu = CpuId{cpu}}))
-            thread_join(*thread);
+        run_on(CpuId{cpu}, take_nap, &nap);
         longest = max(longest, nap.length.microseconds);
     }
     rtc_set_ticker(nullptr);

@@ -35,14 +35,14 @@ void note_cpu(void* cpus) {
     *static_cast<uint32_t*>(cpus) |= cpu_bit(current_cpu());
 }
 
+} // namespace
+
 bool run_on(CpuId cpu, void (*body)(void*), void* argument) {
     Thread* thread = thread_spawn("selftest", body, argument, {.cpu = cpu});
     if (thread != nullptr)
         thread_join(*thread);
     return thread != nullptr;
 }
-
-} // namespace
 
 Verdict check_cpus() {
     for (uint32_t cpu = 0; cpu < cpu_count(); cpu++) {

@@ -117,9 +117,7 @@ void run_checks(void* result) {
 // The shell runs a command in the background on any CPU.
 bool selftest(Arguments /*arguments*/) {
     bool passed = false;
-    if (Thread* thread = thread_spawn("selftest", run_checks, &passed, {.cpu = BOOT_CPU}))
-        thread_join(*thread);
-    else
+    if (!run_on(BOOT_CPU, run_checks, &passed))
         kprintf("selftest: there is no memory for a thread\n");
     return passed;
 }
